@@ -1,0 +1,1 @@
+"""Text files become an Article: steps, their details, and sections."""

@@ -1,0 +1,50 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Video = Annotated[Path, Argument(metavar="VIDEO", help="A video or audio file.")]
+ArticleFile = Annotated[
+    Path, Argument(metavar="ARTICLE", help="Markdown, plain text, or the JSON from `outline`.")
+]
+Dataset = Annotated[
+    Path,
+    Argument(
+        metavar="DATASET", help="A JSON Lines file, a folder of tasks, or a YouwikiHow folder."
+    ),
+]
+Model = Annotated[
+    str,
+    Option("--model", metavar="NAME|PATH", help="A built-in model, or a checkpoint from `train`."),
+]
+Subtitles = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Read the narration from this file, not from the sound."),
+]
+Use = Annotated[Literal["both", "picture", "speech"], Option(help="The evidence to go by.")]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="The spoken language, such as en or fr. Else detected.")
+]
+Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda, cuda:N or mps.")]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write cached features.")]
+Encoder = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The picture encoder, by Hugging Face name or folder."),
+]
+SpeechModel = Annotated[
+    str | None, Option(metavar="NAME", help="Another Whisper model, such as openai/whisper-small.")
+]
+Outputs = Annotated[
+    list[str] | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="[NAME:]FILE",
+        help="Save in the format that the extension or NAME gives. May be repeated.",
+    ),
+]
+Simplify = Annotated[
+    bool, Option("--simplify", help="Match sentences without their amounts and asides.")
+]

@@ -1,0 +1,1 @@
+"""Datasets of video and article pairs, in each form that they come in."""

@@ -1,0 +1,109 @@
+"""Reading users' text, and writing files whole or not at all."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wsag_cli.errors import WsagError
+
+MEGABYTE = 1_000_000
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"),
+    *(".flv", ".wmv", ".ogv", ".3gp", ".mxf", ".m4a", ".mp3", ".wav", ".flac", ".ogg", ".opus"),
+)
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise WsagError(f"{path}: is a folder, not a file")
+    if not path.exists():
+        raise WsagError(f"{path}: no such file")
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    """The file's text in whichever encoding it was saved, with plain newlines."""
+    import chardet
+
+    require_file(path)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit_mb * MEGABYTE + 1)
+    except OSError as error:
+        raise WsagError(f"{path}: {error.strerror}") from error
+    if len(data) > limit_mb * MEGABYTE:
+        raise WsagError(f"{path}: larger than the limit of {limit_mb} MB")
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise WsagError(f"{path}: not a text file")
+    try:
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        raise WsagError(f"{path}: not valid {encoding} text; save it as UTF-8") from error
+
+
+def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if path.is_dir():
+        raise WsagError(f"{path}: is a folder, not a file")
+    if path.exists() and any(read and read.exists() and path.samefile(read) for read in inputs):
+        raise WsagError(f"{path}: is one of the inputs, and would be overwritten")
+    if not path.parent.is_dir():
+        raise WsagError(f"{path}: the folder {path.parent} does not exist")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise WsagError(f"{path}: cannot be written: the file is read-only")
+    if not _is_stream(path):
+        with _temporary_beside(path) as probe:
+            probe.touch()
+
+
+def safe_name(text: str) -> str:
+    """A file name for any text. One that had to change gets a hash, so that it stays distinct."""
+    name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.|[. ]$', "_", text)
+    name = name.encode(errors="replace")[:120].decode(errors="ignore")
+    reserved = re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name, re.IGNORECASE)
+    if name == text and not reserved:
+        return name
+    return f"{'_' * bool(reserved)}{name}-{hashlib.sha256(ascii(text).encode()).hexdigest()[:8]}"
+
+
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WsagError(f"{path}: cannot make this folder: {error.strerror}") from error
+
+
+def write_file(path: Path, content: str | bytes, durable: bool = True) -> None:
+    """Replace `path` in one step, so that a kill or a full disk leaves the old file."""
+    data = content.encode() if isinstance(content, str) else content
+    if _is_stream(path):
+        path.write_bytes(data)
+        return
+    with _temporary_beside(path) as temporary:
+        with temporary.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        temporary.replace(path.resolve())
+
+
+def _is_stream(path: Path) -> bool:
+    """Pipes and devices such as /dev/null are written to, never replaced."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    temporary = path.resolve().with_name(f".wsag-{secrets.token_hex(6)}.tmp")
+    try:
+        yield temporary
+    except OSError as error:
+        raise WsagError(f"{path}: cannot be written: {error.strerror}") from error
+    finally:
+        if temporary.exists():
+            temporary.unlink()

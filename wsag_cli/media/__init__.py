@@ -1,0 +1,1 @@
+"""Frames, sound and subtitles, all on one clock: seconds as a player shows them."""

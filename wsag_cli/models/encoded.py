@@ -1,0 +1,102 @@
+"""An article and a recording as vectors: what models read, and what training rearranges."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from wsag_cli.article.article import Article
+from wsag_cli.features.extractor import Extractor
+from wsag_cli.features.recording import Recording
+from wsag_cli.media.cues import Cue
+
+# Subtitles often stay up until the next line starts, long after their last word.
+_SLOWEST_SECONDS_PER_CHARACTER = 0.15
+_MAX_CUE_CHARACTERS = 300  # Well within what the text encoder reads at once.
+_PICTURE_SCALE = 100  # CLIP and SigLIP both multiply their cosines by about this.
+
+
+@dataclass(frozen=True)
+class Words:
+    """One sentence: its tokens, and its vector in the picture's space."""
+
+    vectors: np.ndarray  # [tokens, width]
+    ids: np.ndarray
+    query: np.ndarray | None = None
+
+    @property
+    def meaning(self) -> np.ndarray:
+        return unit(self.vectors.astype(np.float32).mean(0))
+
+
+@dataclass(frozen=True)
+class Speech:
+    """The narration's tokens, each with its time and the number of its cue."""
+
+    vectors: np.ndarray  # [tokens, width]
+    ids: np.ndarray
+    times: np.ndarray
+    cues: np.ndarray
+
+    def take(self, tokens: np.ndarray) -> "Speech":
+        return Speech(*(getattr(self, column.name)[tokens] for column in fields(self)))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    duration: float
+    sentences: list[Words]
+    step_of: list[int]
+    speech: Speech | None
+    picture: np.ndarray | None  # [rows, width], evenly spaced; times a query, it is a logit.
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6)
+
+
+def encode(article: Article, recording: Recording, extractor: Extractor) -> Encoded:
+    with_queries = recording.picture is not None and extractor.picture_is_joint
+    sentences = encode_sentences(article.texts, extractor, with_queries)
+    speech = encode_speech(recording.cues, extractor)
+    return Encoded(recording.duration, sentences, article.step_of, speech, recording.picture)
+
+
+def encode_sentences(texts: list[str], extractor: Extractor, with_queries: bool) -> list[Words]:
+    tokens = extractor.tokens([plain_text(text) for text in texts])
+    cuts = np.searchsorted(tokens["text"], range(1, len(texts)))
+    queries = [None] * len(texts)
+    if with_queries:
+        queries = list(extractor.picture_queries(texts).astype(np.float32) * _PICTURE_SCALE)
+    return list(
+        map(Words, np.split(tokens["vectors"], cuts), np.split(tokens["ids"], cuts), queries)
+    )
+
+
+def encode_speech(cues: tuple[Cue, ...], extractor: Extractor) -> Speech | None:
+    pieces = [piece for cue in cues for piece in _pieces(cue)]
+    if not pieces:
+        return None
+    tokens = extractor.tokens([plain_text(piece.text) for piece in pieces])
+    starts, ends = np.array([piece[:2] for piece in pieces]).T
+    cue = tokens["text"]
+    times = starts[cue] + tokens["place"] * (ends - starts)[cue]
+    return Speech(tokens["vectors"], tokens["ids"], times, cue)
+
+
+def plain_text(text: str) -> str:
+    """Transcripts come with and without capitals and full stops, and must match either way."""
+    return text.lower().strip().rstrip(".。") or text
+
+
+def _pieces(cue: Cue) -> list[Cue]:
+    """A cue in parts that the encoder can read whole, over the time it takes to say them."""
+    # Counting bytes gives a Chinese character the time of about three letters.
+    size = len(cue.text.encode())
+    seconds = min(cue.end - cue.start, 1 + size * _SLOWEST_SECONDS_PER_CHARACTER)
+    count = size // _MAX_CUE_CHARACTERS + 1
+    words = cue.text.split(" ") if cue.text.count(" ") >= count else list(cue.text)
+    joint = " " if cue.text.count(" ") >= count else ""
+    cuts = np.linspace(0, len(words), count + 1).round().astype(int)
+    times = cue.start + seconds * cuts / len(words)
+    parts = (Cue(*times[i : i + 2], joint.join(words[cuts[i] : cuts[i + 1]])) for i in range(count))
+    return [part for part in parts if part.text.strip()]

@@ -1,0 +1,81 @@
+"""The untrained decoder: evidence peaks, drawn into article order, and widened into spans."""
+
+import torch
+from torch import Tensor
+
+from wsag_cli.article.article import Article
+from wsag_cli.features.extractor import Extractor
+from wsag_cli.features.recording import Recording
+from wsag_cli.models.base import Model
+from wsag_cli.models.encoded import Encoded, encode
+from wsag_cli.models.evidence import Evidence, gather_evidence, smooth
+from wsag_cli.models.order import order_support
+from wsag_cli.models.span_grid import choose_spans, span_bounds, span_sums
+from wsag_cli.timeline.spans import Prediction
+
+P = dict(
+    leak=0.01,
+    beta=2.5,
+    share=0.5,
+    spread=0.5,
+    gamma=1.0,
+    smooth=0.2,
+    lag=0.0,
+    mid=0.45,
+    slope=14,
+    theta=1.0,
+)
+
+
+class Ordered(Model):
+    def predict(self, article: Article, recording: Recording, extractor: Extractor) -> Prediction:
+        return decode_in_order(encode(article, recording, extractor))
+
+
+def decode_in_order(encoded: Encoded) -> Prediction:
+    evidence = gather_evidence(encoded)
+    bins = len(evidence.time_mask)
+    share = bins / len(set(encoded.step_of))
+    match, shown = _fuse(encoded, evidence, window=2 * round(P["smooth"] * share / 2) + 1)
+    match, shown = (_with_details(each, evidence.step_of) for each in (match, shown))
+    shown = shown.sigmoid()
+
+    place = (P["beta"] * match).softmax(-1)
+    forward, backward = order_support(place[None], (0.5 + shown / 2)[None], P["leak"])
+    place = place * (forward[0] + P["leak"]) * (backward[0] + P["leak"])
+
+    lengths = span_bounds(bins)[1][:, :1]
+    holds_peak = (span_sums(place.double()).clamp(min=1e-12) / lengths).log().float()
+    usual_length = -(((lengths / (P["share"] * share)).log() / P["spread"]) ** 2) / 2
+    contrast = span_sums(match - P["theta"]) / (P["share"] * share)
+    logits = holds_peak + usual_length + P["gamma"] * contrast
+    return choose_spans(logits, shown, None, encoded.step_of, encoded.duration)
+
+
+def _fuse(encoded: Encoded, evidence: Evidence, window: int) -> tuple[Tensor, Tensor]:
+    """Each sentence's match over time [S, T] in standard deviations, and its logit of being shown."""
+    matches, verdicts, weights = [], [], []
+    if encoded.speech is not None:
+        importance = evidence.token_owner * evidence.token_facts[:, 0].sqrt()
+        words = importance / importance.sum(1, keepdim=True)
+        said = words @ evidence.token_curves[..., 2] + evidence.speech_curves[..., 0] / 2
+        matches.append(smooth(said, window))
+        verdicts.append(P["slope"] * (said.amax(1) - P["mid"]))
+        # A few words over music should not outvote the picture.
+        weights.append(min(1.0, 3 * float(evidence.time_curves[:, 1].mean())))
+    if encoded.picture is not None:
+        seen = evidence.picture_curves[..., 2]
+        matches.append(smooth(seen, window))
+        verdicts.append(4 * (smooth(seen, 3).amax(1) - 0.5))
+        weights.append(0.5)
+    mix = torch.tensor(weights) / sum(weights)
+    standard = [(each - each.mean(1, keepdim=True)) / (each.std() + 1e-6) for each in matches]
+    return torch.stack(standard, -1) @ mix, torch.stack(verdicts, -1) @ mix
+
+
+def _with_details(values: Tensor, step_of: Tensor) -> Tensor:
+    """Evidence for a detail is evidence for its step too, though weaker."""
+    raised = values.clone()
+    for sentence, step in enumerate(step_of.tolist()):
+        raised[step] = torch.maximum(raised[step], (values[sentence] + values[step]) / 2)
+    return raised

@@ -1,0 +1,1 @@
+"""The 2D-TAN backbone that DualMIL, MVTCL and WSTAN share."""

@@ -1,0 +1,1 @@
+"""One small writer for each format in which a Timeline can be saved."""

@@ -1,0 +1,1 @@
+"""From scored spans to the Timeline that users read."""

@@ -1,0 +1,1 @@
+"""Teaching models from datasets: examples, losses and the loop."""

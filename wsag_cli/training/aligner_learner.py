@@ -1,0 +1,178 @@
+"""Teaching the aligner: from times where there are any, and from its own guesses elsewhere."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from wsag_cli.datasets.pair import Segments
+from wsag_cli.errors import WsagError, require_positive
+from wsag_cli.features.extractor import Extractor
+from wsag_cli.models.aligner import Aligner
+from wsag_cli.models.aligner_network import AlignerNetwork, AlignerShape
+from wsag_cli.models.encoded import encode, encode_sentences
+from wsag_cli.models.evidence import batch_of, gather_evidence
+from wsag_cli.models.ordered import decode_in_order
+from wsag_cli.progress import track
+from wsag_cli.timeline.spans import Prediction
+from wsag_cli.training.aligner_losses import aligner_losses
+from wsag_cli.training.edits import Edits, edit
+from wsag_cli.training.example import Example
+from wsag_cli.training.fit_projection import project_examples
+from wsag_cli.training.learner import Extras, Learner, Observed
+from wsag_cli.training.settings import Schedule
+from wsag_cli.training.slideshows import Slideshows
+from wsag_cli.training.stills import read_stills
+
+_SURE = 0.35  # A guess with less confidence than this is not learnt from.
+
+
+@dataclass(frozen=True)
+class AlignerSettings:
+    schedule: Schedule = field(default_factory=lambda: Schedule(mixed_precision=False))
+    shape: AlignerShape = field(default_factory=AlignerShape)
+    edits: Edits = field(default_factory=Edits)
+    speech_alone: float = 0.5  # How often a video with both kinds of evidence is shown with one.
+    picture_alone: float = 0.22
+    relabel_every: int = 15  # Epochs between guesses at the times of unlabelled pairs.
+
+    def __post_init__(self) -> None:
+        require_positive(self, "relabel_every")
+
+
+class AlignerLearner(Learner):
+    def __init__(
+        self,
+        settings: AlignerSettings,
+        observed: Iterable[Observed],
+        extractor: Extractor,
+        start: Aligner | None,
+        extras: Extras,
+    ) -> None:
+        if extras.glove:
+            raise WsagError(
+                "the aligner needs a Hugging Face text encoder; GloVe is for the papers' models"
+            )
+        if extras.stills and not extractor.picture_is_joint:
+            raise WsagError(f"{extras.stills}: stills need a CLIP or SigLIP encoder")
+        stills = extras.stills and read_stills(extras.stills, extractor)
+        observed = list(observed)
+        if not observed:
+            raise WsagError("no video has picture or speech to learn from")
+        self.settings, self.schedule, self.extractor = settings, settings.schedule, extractor
+        self.size, self.is_new = len(observed), start is None
+        self.originals = [
+            Example(pair.task, encode(pair.article, recording, extractor), list(pair.labels))
+            for pair, recording in track("Encoding", observed)
+        ]
+        self.unlabelled = [
+            index for index, (pair, _) in enumerate(observed) if not pair.is_labelled
+        ]
+        self.slideshows = stills and Slideshows.from_stills(stills, extractor)
+        if stills:
+            for (pair, _), example in zip(observed, self.originals, strict=True):
+                example.encoded.sentences[:] = encode_sentences(pair.article.texts, extractor, True)
+        widths = {
+            e.encoded.picture.shape[1] for e in self.originals if e.encoded.picture is not None
+        }
+        if len(widths) > 1:
+            raise WsagError(f"the features have different widths: {sorted(widths)}")
+        self.needs_projection = bool(widths) and not extractor.picture_is_joint
+        self.projection = start.projection if start and self.needs_projection else None
+        shape = replace(
+            settings.shape, text_width=self.originals[0].encoded.sentences[0].vectors.shape[1]
+        )
+        self.network = start.network if start else AlignerNetwork(shape)
+        self.examples: list[Example] = []
+
+    def begin_epoch(self, epoch: int, network: nn.Module) -> None:
+        # A model that was trained on times stays its own teacher: guesses of guesses drift.
+        due = epoch == 0 or (self.is_new and epoch % self.settings.relabel_every == 0)
+        if due and self.unlabelled:
+            self._guess_times(None if self.is_new and epoch == 0 else self.model(network))
+            self.examples = []
+        if not self.examples:
+            self.examples = self.originals
+            if self.needs_projection:
+                self.projection, self.examples = project_examples(self.originals)
+
+    def _guess_times(self, teacher: Aligner | None) -> None:
+        """The untrained decoder makes the first guesses; noisy edits let the student pass it."""
+        examples = self.examples or self.originals
+        if self.needs_projection and not self.examples:
+            examples = self._first_projection()
+        for index in track("Guessing times", self.unlabelled):
+            encoded = examples[index].encoded
+            guess = (
+                teacher.align(encoded, self.extractor.device)
+                if teacher
+                else decode_in_order(encoded)
+            )
+            self.originals[index].labels[:] = _labels(guess)
+
+    def _first_projection(self) -> list[Example]:
+        if projection := self.projection:
+            return [
+                replace(each, encoded=projection.apply(each.encoded)) for each in self.originals
+            ]
+        if any(each.shown for each in self.originals):
+            return project_examples(self.originals)[1]
+        return project_examples(
+            [replace(each, labels=_even_labels(each)) for each in self.originals]
+        )[1]
+
+    def losses(self, draws: Sequence[tuple[int, Generator]], epoch: int) -> dict[str, Tensor]:
+        batch = [self._draw(self.examples[index], random) for index, random in draws]
+        evidence = batch_of([gather_evidence(example.encoded) for example in batch])
+        return aligner_losses(self.network(evidence.to(self.extractor.device)), batch)
+
+    def _draw(self, example: Example, random: Generator) -> Example:
+        others = [self.examples[index] for index in random.integers(self.size, size=16)]
+        # A borrowed sentence must have a vector in the picture's space if this video's do.
+        has_query = example.encoded.sentences[0].query is not None
+        others = [
+            each for each in others if not has_query or each.encoded.sentences[0].query is not None
+        ]
+        example = edit(example, others, self.settings.edits, random)
+        chance = random.random()
+        if example.encoded.speech is not None and chance < self.settings.speech_alone:
+            return replace(example, encoded=replace(example.encoded, picture=None))
+        if example.encoded.picture is None and self.slideshows:
+            example = self.slideshows.add_picture(example, random)
+        if example.encoded.picture is not None and chance > 1 - self.settings.picture_alone:
+            return replace(example, encoded=replace(example.encoded, speech=None))
+        return example
+
+    def model(self, network: nn.Module) -> Aligner:
+        assert isinstance(network, AlignerNetwork)
+        return Aligner(self.extractor.recipe, self.projection, network=network)
+
+    def state(self) -> dict[str, np.ndarray]:
+        guesses = json.dumps([self.originals[index].labels for index in self.unlabelled])
+        return {"guesses": np.frombuffer(guesses.encode(), np.uint8)}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        for index, labels in zip(
+            self.unlabelled, json.loads(state["guesses"].tobytes()), strict=True
+        ):
+            self.originals[index].labels[:] = [each and tuple(map(tuple, each)) for each in labels]
+        self.examples = self.originals
+        if self.needs_projection:
+            self.projection, self.examples = project_examples(self.originals)
+
+
+def _labels(guess: Prediction) -> list[Segments | None]:
+    assert guess.shown is not None
+    spans = (guess.spans[row, 1:3].tolist() for row in guess.best_rows().values())
+    return [
+        ((start, end),) if sure >= _SURE else None
+        for (start, end), sure in zip(spans, guess.shown, strict=True)
+    ]
+
+
+def _even_labels(example: Example) -> list[Segments | None]:
+    share = example.encoded.duration / len(example.labels)
+    return [((index * share, (index + 1) * share),) for index in range(len(example.labels))]
