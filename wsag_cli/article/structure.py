@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from wsag_cli.article.article import Article, Sentence
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
@@ -141,13 +141,17 @@ def _is_numbered(part: _Part, below: int) -> bool:
 
 def _list_steps(blocks: list[Block], section: str | None, numbered: bool) -> Iterator[Step]:
     """Each item is a step. What stands between two items belongs to the first."""
-    groups: list[list[Block]] = []
+    groups: list[tuple[ListItem, list[Block]]] = []
     for block in blocks:
         if isinstance(block, ListItem) and block.numbered == numbered:
-            groups.append(list(block.blocks))
+            groups.append((block, []))
         elif groups:
-            groups[-1].append(block)
-    for group in groups:
+            groups[-1][1].append(block)
+    # Prose after the list is a closing remark, unless the other items have such prose too.
+    if groups and not any(isinstance(b, Paragraph) for _, after in groups[:-1] for b in after):
+        groups[-1][1][:] = takewhile(lambda each: isinstance(each, ListItem), groups[-1][1])
+    for item, after in groups:
+        group = item.blocks + after
         if label := _label(group):
             inner = any(isinstance(each, ListItem) and each.numbered for each in group)
             yield from _list_steps(group[1:], label, inner)

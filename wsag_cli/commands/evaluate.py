@@ -30,6 +30,7 @@ def evaluate(
     ] = False,
     simplify: options.Simplify = False,
     use: options.Use = "both",
+    every_frame: options.EveryFrame = False,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:
@@ -47,7 +48,10 @@ def evaluate(
             raise WsagError("--save-predictions takes exactly one --model")
         check_output(save_predictions, [dataset, predictions, Path(names[0])])
     grounders = [
-        load_model(name, device=device, cache=not no_cache, simplify=simplify) for name in names
+        load_model(
+            name, device=device, cache=not no_cache, simplify=simplify, every_frame=every_frame
+        )
+        for name in names
     ]
     looks = any(each.model.recipe.reads for each in grounders)
     pairs = read_dataset(dataset, "test", require_evidence if looks else None)

@@ -18,6 +18,7 @@ def extract(
     use: options.Use = "both",
     language: options.Language = None,
     speech_model: options.SpeechModel = None,
+    every_frame: options.EveryFrame = False,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:
@@ -30,7 +31,7 @@ def extract(
     from wsag_cli.media.container import probe
 
     recipe = Recipe(encoder or PICTURE_ENCODER, speech_model or SPEECH_MODEL)
-    extractor = Extractor(recipe, device, Cache(not no_cache))
+    extractor = Extractor(recipe, device, Cache(not no_cache), every_frame)
     if source.is_dir() or source.suffix.lower() in (".jsonl", ".json", ".ndjson"):
         pairs = read_dataset(source, "test", require_evidence)
         check_destination(output, [p.source for p in pairs], [p.id for p in pairs], [source])

@@ -19,6 +19,7 @@ def ground(
     encoder: options.Encoder = None,
     speech_model: options.SpeechModel = None,
     simplify: options.Simplify = False,
+    every_frame: options.EveryFrame = False,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:
@@ -38,6 +39,7 @@ def ground(
         encoder=encoder,
         speech_model=speech_model,
         simplify=simplify,
+        every_frame=every_frame,
     )
     timeline = grounder.ground(video, parsed, subtitles=subtitles, use=use, language=language)
     for each in outputs:

@@ -48,3 +48,6 @@ Outputs = Annotated[
 Simplify = Annotated[
     bool, Option("--simplify", help="Match sentences without their amounts and asides.")
 ]
+EveryFrame = Annotated[
+    bool, Option("--every-frame", help="Encode a frame of every second, also where little changes.")
+]

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 # Features that other programs make, and that no encoder here can.
 FOREIGN_ENCODERS = (UNNAMED, "mil-nce-s3d")
 _TEXTS_AT_ONCE = 16
+_MOSTLY_NARRATED = 0.4
+_SECONDS_PER_LOOK = {False: 4, True: 10}  # Speech does most of the placing where there is plenty.
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Extractor:
     recipe: Recipe = field(default_factory=Recipe)
     device_name: str = "auto"
     cache: Cache = field(default_factory=Cache)
+    every_frame: bool = False
 
     @cached_property
     def device(self) -> "torch.device":
@@ -93,7 +96,7 @@ class Extractor:
         cues = [cue for cue in cues if cue.start < duration]
         picture = None
         if use != "speech" and self.recipe.picture_encoder:
-            picture = self._picture(source, video, optional=bool(cues))
+            picture = self._picture(source, video, sum(c.end - c.start for c in cues) / duration)
         return Recording(duration, picture, tuple(cues), narration if cues else None)
 
     def tokens(self, texts: list[str]) -> Arrays:
@@ -118,8 +121,9 @@ class Extractor:
         return np.stack([vectors[text] for text in texts])
 
     def _picture(
-        self, source: Source, video: "VideoFile | None", optional: bool
+        self, source: Source, video: "VideoFile | None", narrated: float
     ) -> np.ndarray | None:
+        """`narrated` is the share of the video in which something is said."""
         wanted = self.recipe.picture_encoder
         if source.features and source.encoder == wanted:
             return read_features(source.features)
@@ -127,13 +131,14 @@ class Extractor:
             if video.media.picture_stream is None:
                 return None
             encoder = self.picture_encoder
-            key = digest("picture", video.digest, encoder.fingerprint)
-            return self.cache.remember(key, lambda: {"rows": video.embed(encoder)})["rows"]
-        if source.features and not optional:
+            pace = 0 if self.every_frame else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
+            key = digest("picture", video.digest, encoder.fingerprint, *[pace][: bool(pace)])
+            return self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
+        if source.features and not narrated:
             raise WsagError(
                 f"{source.features}: holds {source.encoder} features, and the model reads {wanted}"
             )
-        if video and not optional:
+        if video and not narrated:
             raise WsagError(
                 f"{video.path}: the model was trained on {wanted} features, which wsag cannot "
                 "compute from a video; train on videos, or on what `wsag extract` writes"

@@ -11,6 +11,7 @@ from wsag_cli.media.container import Media, decode, open_container
 SAMPLE_RATE = 16_000
 BLOCK_SAMPLES = 600 * SAMPLE_RATE  # Bounds memory whatever the video's length.
 _SEARCH_SAMPLES = 10 * SAMPLE_RATE
+_UNTIMED = ("aac", "mp3", "ac3")  # FFmpeg only guesses their times, from the first sample rate.
 _TENTH = SAMPLE_RATE // 10
 
 
@@ -54,5 +55,7 @@ def _resampled(media: Media) -> Iterator[av.AudioFrame]:
         for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
             resampler = av.AudioResampler("fltp", "mono", SAMPLE_RATE, frame_size=_TENTH)
             for frame in run:
+                if container.format.name in _UNTIMED:
+                    frame.pts = None
                 yield from resampler.resample(frame)
             yield from resampler.resample(None)

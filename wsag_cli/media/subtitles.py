@@ -17,12 +17,15 @@ LIMIT_MB = 50
 
 _LANGUAGE_TAG = re.compile(r"(?:\.[a-z]{2,3}(?:[-_]\w+)*)*", re.IGNORECASE)
 _INLINE_TIME = re.compile(r"<[\d:.]+>")
-_NUMBERED_STEP = re.compile(r"\d+\. ")
+_VTT_CUE = re.compile(r"^[\d:.]+\s+-->.*(?:\n.+)*", re.MULTILINE)
+_NUMBERED_STEP = re.compile(r"\d+\.\d* ")
 
 
 def read_subtitles(path: Path) -> list[Cue]:
     # The parser takes any line with two times for a cue's header, so inline times must go first.
     text = _INLINE_TIME.sub("", read_text(path, LIMIT_MB))
+    if text.startswith("WEBVTT"):  # It would also take notes and cue names for speech.
+        text = "WEBVTT\n\n" + "\n\n".join(_VTT_CUE.findall(text))
     try:
         events = pysubs2.SSAFile.from_string(text)
     except (pysubs2.Pysubs2Error, ValueError, KeyError, TypeError, IndexError) as error:

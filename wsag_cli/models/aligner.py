@@ -22,6 +22,7 @@ from wsag_cli.timeline.spans import Prediction
 class Aligner(TrainedModel):
     network: AlignerNetwork = field(kw_only=True)
     projection: Projection | None = None
+    shown_shift: float = 0.0  # Added to the logit of being shown.
 
     @property
     def takes_any_joint_encoder(self) -> bool:
@@ -38,16 +39,26 @@ class Aligner(TrainedModel):
         scores = self.network.to(device).eval()(batch_of([gather_evidence(encoded)]).to(device))
         spans, active, shown = (each[0].cpu() for each in scores[:3])
         return choose_spans(
-            spans, shown.sigmoid(), active.sigmoid(), encoded.step_of, encoded.duration
+            spans,
+            (shown + self.shown_shift).sigmoid(),
+            active.sigmoid(),
+            encoded.step_of,
+            encoded.duration,
         )
 
     def to_checkpoint(self) -> Checkpoint:
         arrays = weights_of(self.network) | (asdict(self.projection) if self.projection else {})
-        return Checkpoint("aligner", self.recipe, asdict(self.network.shape), arrays)
+        settings = {"shape": asdict(self.network.shape), "shown_shift": self.shown_shift}
+        return Checkpoint("aligner", self.recipe, settings, arrays)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> "Aligner":
-        arrays, network = checkpoint.arrays, AlignerNetwork(AlignerShape(**checkpoint.settings))
+        arrays, network = (
+            checkpoint.arrays,
+            AlignerNetwork(AlignerShape(**checkpoint.settings["shape"])),
+        )
         load_weights(network, arrays)
         projection = Projection(arrays["picture"], arrays["text"]) if "text" in arrays else None
-        return cls(checkpoint.recipe, projection, network=network)
+        return cls(
+            checkpoint.recipe, projection, checkpoint.settings["shown_shift"], network=network
+        )

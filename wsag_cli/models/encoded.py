@@ -22,6 +22,7 @@ class Words:
     vectors: np.ndarray  # [tokens, width]
     ids: np.ndarray
     query: np.ndarray | None = None
+    alike: tuple["Words", ...] = ()  # Other wordings, which only training uses.
 
     @property
     def meaning(self) -> np.ndarray:

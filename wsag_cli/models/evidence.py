@@ -14,13 +14,13 @@ from torch.nn import functional
 
 from wsag_cli.models.encoded import Encoded, Speech
 
-TOKEN_CURVES, TOKEN_FACTS, SPEECH_CURVES, PICTURE_CURVES, TIME_CURVES = 8, 5, 6, 5, 9
+TOKEN_CURVES, TOKEN_FACTS, SPEECH_CURVES, PICTURE_CURVES, TIME_CURVES = 8, 5, 8, 7, 9
 _MAX_CELLS = 400_000  # Sentences × bins. Past it, bins grow longer to bound the memory.
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For S sentences of N tokens in all, over T bins of about a second. Batches add a first axis."""
+    """For S sentences of N tokens in all, over T bins of a second. Batches add a first axis."""
 
     token_curves: Tensor  # [N, T, TOKEN_CURVES]: how well each token matches what is said.
     token_facts: Tensor  # [N, TOKEN_FACTS]: hints of how much the token matters.
@@ -55,7 +55,10 @@ def batch_of(evidence: Sequence[Evidence]) -> Evidence:
 
 def bin_count(encoded: Encoded) -> int:
     """An even number, since the aligner reads bins in pairs."""
-    return 2 * max(1, round(min(encoded.duration, _MAX_CELLS / len(encoded.sentences)) / 2))
+    bins = min(encoded.duration, _MAX_CELLS / len(encoded.sentences))
+    if encoded.speech is None and encoded.picture is not None:
+        bins = min(bins, 2 * len(encoded.picture))  # Sparse features have no finer detail.
+    return 2 * max(1, round(bins / 2))
 
 
 def gather_evidence(encoded: Encoded, device: torch.device | None = None) -> Evidence:
@@ -138,7 +141,9 @@ class _Heard:
         cue = self._best_in_bin(by_cue[:, self.cues])
         rows = owner.long().argmax(0)[:, None].expand(-1, self.bins)
         any_token = torch.zeros_like(cue).scatter_reduce_(0, rows, token_curves[..., 0], "amax")
-        return torch.stack([*windows, cue, cue - cue.amax(1, keepdim=True), any_token], -1)
+        below_best = cue - cue.amax(1, keepdim=True)
+        ranks = [below_best, (15 * below_best).exp() / 2, cue - cue.amax(0)]
+        return torch.stack([*windows, cue, *ranks, any_token], -1)
 
     def voice_curves(self) -> Tensor:
         change = (self.cues[1:] != self.cues[:-1]).float()
@@ -168,7 +173,10 @@ def _picture_curves(encoded: Encoded, bins: int) -> Tensor:
     lead = own - own.sum(0) / (count + 1)
     share = torch.cat([lead, torch.zeros(1, bins)]).softmax(0)[:-1]
     below_peak = smooth(lead, 3) - smooth(lead, 3).amax(1, keepdim=True)
-    return torch.stack([torch.ones_like(own), own / 3, lead / 3, share, below_peak / 3], -1)
+    change = lead.diff(prepend=lead[:, :1]).square().mean(0).sqrt().expand_as(own)
+    # Squashed, since a learnt projection can be far surer than a pretrained encoder.
+    levels = [(each / 2).asinh() for each in (own, lead, below_peak, lead - lead.amax(0), change)]
+    return torch.stack([torch.ones_like(own), share, *levels], -1)
 
 
 def resample(curves: Tensor, bins: int) -> Tensor:

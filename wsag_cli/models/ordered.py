@@ -64,7 +64,7 @@ def _fuse(encoded: Encoded, evidence: Evidence, window: int) -> tuple[Tensor, Te
         # A few words over music should not outvote the picture.
         weights.append(min(1.0, 3 * float(evidence.time_curves[:, 1].mean())))
     if encoded.picture is not None:
-        seen = evidence.picture_curves[..., 2]
+        seen = evidence.picture_curves[..., 3]
         matches.append(smooth(seen, window))
         verdicts.append(4 * (smooth(seen, 3).amax(1) - 0.5))
         weights.append(0.5)

@@ -7,17 +7,20 @@ import numpy as np
 from wsag_cli.errors import WsagError
 from wsag_cli.models.encoded import Encoded, Words, unit
 
+_REACH = 5
+_CONTEXTS = (range(1), range(-1, 2), range(-_REACH, 0), range(1, _REACH + 1))
+
 
 @dataclass(frozen=True)
 class Projection:
-    picture: np.ndarray  # [2 × feature width + 1, K + 1]
+    picture: np.ndarray  # [4 × feature width + 1, K + 1]
     text: np.ndarray  # [text width + 1, K]
 
     def apply(self, encoded: Encoded) -> Encoded:
         """Put the picture and the sentences into one space, as a joint encoder would."""
         if encoded.picture is None:
             return encoded
-        width = len(self.picture) // 2
+        width = len(self.picture) // len(_CONTEXTS)
         if encoded.picture.shape[1] != width:
             raise WsagError(
                 f"its features are {encoded.picture.shape[1]} wide, and the model's are {width}"
@@ -30,12 +33,14 @@ class Projection:
 
 
 def describe(features: np.ndarray) -> np.ndarray:
-    """Each row as it differs from the video's usual look, alone and with its neighbours."""
+    """Each row as it differs from the video's usual look, with what comes before and after it."""
     rows = unit(features.astype(np.float32))
     rows = unit(rows - rows.mean(0))
-    padded = np.pad(rows, ((2, 2), (0, 0)), mode="edge")
-    around = np.mean([padded[shift : shift + len(rows)] for shift in range(5)], axis=0)
-    return _with_ones(np.hstack([rows, around]))
+    padded = np.pad(rows, ((_REACH, _REACH), (0, 0)), mode="edge")
+    means = [
+        np.mean([padded[_REACH + s :][: len(rows)] for s in each], axis=0) for each in _CONTEXTS
+    ]
+    return _with_ones(np.hstack(means))
 
 
 def project_sentences(sentences: list[Words], text: np.ndarray) -> np.ndarray:

@@ -13,13 +13,14 @@ from wsag_cli.errors import WsagError, require_positive
 from wsag_cli.features.extractor import Extractor
 from wsag_cli.models.aligner import Aligner
 from wsag_cli.models.aligner_network import AlignerNetwork, AlignerShape
+from wsag_cli.models.base import TrainedModel
 from wsag_cli.models.encoded import encode, encode_sentences
 from wsag_cli.models.evidence import batch_of, gather_evidence
 from wsag_cli.models.ordered import decode_in_order
 from wsag_cli.progress import track
 from wsag_cli.timeline.spans import Prediction
 from wsag_cli.training.aligner_losses import aligner_losses
-from wsag_cli.training.edits import Edits, edit
+from wsag_cli.training.edits import Edits, edit, find_rewordings
 from wsag_cli.training.example import Example
 from wsag_cli.training.fit_projection import project_examples
 from wsag_cli.training.learner import Extras, Learner, Observed
@@ -32,15 +33,20 @@ _SURE = 0.35  # A guess with less confidence than this is not learnt from.
 
 @dataclass(frozen=True)
 class AlignerSettings:
-    schedule: Schedule = field(default_factory=lambda: Schedule(mixed_precision=False))
+    schedule: Schedule = field(
+        default_factory=lambda: Schedule(batch_size=4, learning_rate=4e-3, mixed_precision=False)
+    )
     shape: AlignerShape = field(default_factory=AlignerShape)
     edits: Edits = field(default_factory=Edits)
     speech_alone: float = 0.5  # How often a video with both kinds of evidence is shown with one.
     picture_alone: float = 0.22
+    kept_on_dev: float = 0  # Shift the confidences until this share of shown sentences is kept.
     relabel_every: int = 15  # Epochs between guesses at the times of unlabelled pairs.
 
     def __post_init__(self) -> None:
         require_positive(self, "relabel_every")
+        if not 0 <= self.kept_on_dev < 1:
+            raise WsagError(f"the setting kept_on_dev must be from 0 to 1, not {self.kept_on_dev}")
 
 
 class AlignerLearner(Learner):
@@ -62,7 +68,8 @@ class AlignerLearner(Learner):
         observed = list(observed)
         if not observed:
             raise WsagError("no video has picture or speech to learn from")
-        self.settings, self.schedule, self.extractor = settings, settings.schedule, extractor
+        self.settings, self.extractor = settings, extractor
+        self.schedule = settings.schedule.for_size(len(observed))
         self.size, self.is_new = len(observed), start is None
         self.originals = [
             Example(pair.task, encode(pair.article, recording, extractor), list(pair.labels))
@@ -75,6 +82,7 @@ class AlignerLearner(Learner):
         if stills:
             for (pair, _), example in zip(observed, self.originals, strict=True):
                 example.encoded.sentences[:] = encode_sentences(pair.article.texts, extractor, True)
+        find_rewordings(self.originals)
         widths = {
             e.encoded.picture.shape[1] for e in self.originals if e.encoded.picture is not None
         }
@@ -86,6 +94,7 @@ class AlignerLearner(Learner):
             settings.shape, text_width=self.originals[0].encoded.sentences[0].vectors.shape[1]
         )
         self.network = start.network if start else AlignerNetwork(shape)
+        self.shown_shift = start.shown_shift if start else 0.0
         self.examples: list[Example] = []
 
     def begin_epoch(self, epoch: int, network: nn.Module) -> None:
@@ -140,15 +149,23 @@ class AlignerLearner(Learner):
         chance = random.random()
         if example.encoded.speech is not None and chance < self.settings.speech_alone:
             return replace(example, encoded=replace(example.encoded, picture=None))
+        can_see = example.encoded.picture is not None or self.slideshows
+        if can_see and chance > 1 - self.settings.picture_alone:
+            example = replace(example, encoded=replace(example.encoded, speech=None))
         if example.encoded.picture is None and self.slideshows:
-            example = self.slideshows.add_picture(example, random)
-        if example.encoded.picture is not None and chance > 1 - self.settings.picture_alone:
-            return replace(example, encoded=replace(example.encoded, speech=None))
+            return self.slideshows.add_picture(example, random)
         return example
 
     def model(self, network: nn.Module) -> Aligner:
         assert isinstance(network, AlignerNetwork)
-        return Aligner(self.extractor.recipe, self.projection, network=network)
+        return Aligner(self.extractor.recipe, self.projection, self.shown_shift, network=network)
+
+    def calibrated(self, model: TrainedModel, shown_confidences: list[float]) -> TrainedModel:
+        assert isinstance(model, Aligner)
+        if not self.settings.kept_on_dev:
+            return model
+        lowest = np.quantile(shown_confidences, 1 - self.settings.kept_on_dev).clip(0.01, 0.99)
+        return replace(model, shown_shift=model.shown_shift - float(np.log(lowest / (1 - lowest))))
 
     def state(self) -> dict[str, np.ndarray]:
         guesses = json.dumps([self.originals[index].labels for index in self.unlabelled])

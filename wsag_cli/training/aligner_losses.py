@@ -11,8 +11,7 @@ from wsag_cli.models.evidence import bin_count, stack_padded
 from wsag_cli.models.span_grid import span_bounds
 from wsag_cli.training.example import Example
 
-SHARPNESS = 6  # A span's share of the target grows with this power of its IoU.
-W = {"risk": 1.0, "active": 1.0, "place": 0.3, "shown": 1.0}
+_SHARPNESS = 6  # A span's share of the target grows with this power of its IoU.
 
 
 def aligner_losses(scores: Scores, examples: Sequence[Example]) -> dict[str, Tensor]:
@@ -36,11 +35,11 @@ def aligner_losses(scores: Scores, examples: Sequence[Example]) -> dict[str, Ten
     places = _normalised(inside[..., ::2] + inside[..., 1::2])
     is_shown = functional.binary_cross_entropy_with_logits(scores.shown, shown, reduction="none")
     return {
-        "span": _mean(-(_normalised(overlap**SHARPNESS) * log_spans).sum(-1), shown),
-        "overlap": W["risk"] * _mean(1 - (overlap * log_spans.exp()).sum(-1), shown),
-        "active": W["active"] * _mean((active * is_real).sum(-1) / 30, labelled),
-        "place": W["place"] * _mean(-(places * scores.places).sum(-1).mean(0), shown),
-        "shown": W["shown"] * _mean(is_shown, labelled),
+        "span": _mean(-(_normalised(overlap**_SHARPNESS) * log_spans).sum(-1), shown),
+        "overlap": _mean(1 - (overlap * log_spans.exp()).sum(-1), shown),
+        "active": _mean((active * is_real).sum(-1) / 30, labelled),
+        "place": 0.3 * _mean(-(places * scores.places).sum(-1).mean(0), shown),
+        "shown": 2 * _mean(is_shown, labelled),
     }
 
 

@@ -5,7 +5,7 @@ steps, come at any pace, and have articles with details.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,21 +13,27 @@ from numpy.random import Generator
 
 from wsag_cli.models.encoded import Words
 from wsag_cli.training.example import Example, Family, Piece
+from wsag_cli.training.explainers import as_explainer
+
+_MAX_REWORDINGS = 20_000
+_SAME_STEP = 0.68  # The cosine from which two sentences mostly describe one action.
 
 
 @dataclass(frozen=True)
 class Edits:
     """The probability of each edit."""
 
-    crop: float = 0.3
-    cut: float = 0.5
+    script: float = 0.3
+    crop: float = 0.2
+    cut: float = 0.9
     repeat: float = 0.1
-    tighten: float = 0.25
+    tighten: float = 0.15
+    reword: float = 0.3
     group: float = 0.2
-    widen: float = 0.15
+    widen: float = 0.1
     drop: float = 0.2
-    foreign: float = 0.6
-    move: float = 0.4
+    foreign: float = 0.85
+    move: float = 0.45
     shuffle: float = 0.12
     blur: float = 0.3
     pace: float = 0.25  # The standard deviation of the logarithm of the speed.
@@ -35,26 +41,31 @@ class Edits:
 
 def edit(example: Example, others: Sequence[Example], edits: Edits, random: Generator) -> Example:
     """`others` supply the steps that this video does not show."""
+    scripted = example.encoded.speech is not None and random.random() < edits.script
     for change, chance in (
-        (_crop, edits.crop),
+        (_crop, edits.crop * (not scripted)),
+        (as_explainer, scripted),
         (_cut_step, edits.cut),
         (_repeat_step, edits.repeat),
-        (_tighten, edits.tighten),
+        (_tighten, edits.tighten * (not scripted)),
     ):
         if random.random() < chance and len(example.shown) > 2:
             example = change(example, random)
-    scale = float(np.exp(random.normal(0, edits.pace)))
+    # A script is written apart from the article, so it shares fewer of its words.
+    if example.encoded.speech is not None and random.random() < edits.reword * (1 + scripted):
+        example = _reword(example, random)
+    scale = float(np.exp(random.normal(0, edits.pace / (1 + scripted))))
     example = example.spliced([(0, example.encoded.duration, scale)])
     families = example.families()
     if random.random() < edits.group:
         families = _group(families, random, keep_details=True)
-    elif random.random() < edits.widen:
+    elif random.random() < edits.widen * (not scripted):
         families = _group(families, random, keep_details=False)
     if random.random() < edits.drop:
         families = [each for each in families if random.random() < 0.6] or families
     if random.random() < edits.blur:
         families = [[(_blur(words, random), label) for words, label in each] for each in families]
-    if random.random() < edits.shuffle:
+    if random.random() < edits.shuffle * (1 + scripted):
         families = [families[index] for index in random.permutation(len(families))]
     elif random.random() < edits.move:
         moved = families.pop(random.integers(len(families)))
@@ -115,6 +126,30 @@ def _tighten(example: Example, random: Generator) -> Example:
             kept = random.exponential(20 if start == 0 or end == duration else gap)
             pieces.append((start, min(end, start + kept), speed))
     return example.spliced(pieces)
+
+
+def _reword(example: Example, random: Generator) -> Example:
+    """Put each step as the article of another video puts it, where one does."""
+    sentences = [
+        replace(each.alike[random.integers(len(each.alike))], query=each.query)
+        if each.alike
+        else each
+        for each in example.encoded.sentences
+    ]
+    return replace(example, encoded=replace(example.encoded, sentences=sentences))
+
+
+def find_rewordings(examples: Sequence[Example]) -> None:
+    """Note in each sentence the others that are close to it, and to no other step of its own."""
+    pool = [words for each in examples for words in each.encoded.sentences][:_MAX_REWORDINGS]
+    meanings = np.stack([words.meaning for words in pool])
+    for example in examples:
+        sentences = example.encoded.sentences
+        likeness = np.stack([words.meaning for words in sentences]) @ meanings.T
+        likeness *= (likeness == likeness.max(0)) & (likeness < 0.95)
+        for index, own in enumerate(likeness):
+            alike = tuple(pool[other] for other in np.argsort(-own)[:6] if own[other] > _SAME_STEP)
+            sentences[index] = replace(sentences[index], alike=alike)
 
 
 def _group(families: list[Family], random: Generator, keep_details: bool) -> list[Family]:

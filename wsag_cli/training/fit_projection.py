@@ -15,7 +15,7 @@ FOLDS = 6
 _DIMENSIONS = 128
 _MAX_VIDEOS = 400
 _STEPS = 30
-_PENALTY = 0.3
+_PENALTY = 0.15
 _VARIANCE_FLOOR = 0.005
 
 
@@ -95,4 +95,6 @@ def _targets(example: Example, rows: int) -> torch.Tensor:
         for start, end in label or ():
             active[(times >= start) & (times < end), column] = 1
     active[:, 0] = ~active.any(1)
-    return torch.from_numpy(active / active.sum(1, keepdims=True))
+    # Long steps would otherwise drown the short ones, which count as much.
+    weights = (active.sum(0).clip(min=1) / 8) ** -0.6
+    return torch.from_numpy(weights * active / active.sum(1, keepdims=True))

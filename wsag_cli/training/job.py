@@ -10,8 +10,8 @@ import torch
 from wsag_cli.datasets.jsonl import to_row
 from wsag_cli.datasets.pair import Pair
 from wsag_cli.errors import WsagError
+from wsag_cli.evaluation.metrics import VideoScore
 from wsag_cli.evaluation.scoring import naming, predict_all, score_all
-from wsag_cli.evaluation.summary import summarise
 from wsag_cli.features import glove
 from wsag_cli.features.cache import Cache, digest
 from wsag_cli.features.extractor import Extractor
@@ -70,10 +70,9 @@ class Job:
                     f"{processes.count} processes need a larger batch_size, or more pairs"
                 )
 
-            def score_on_dev(model: Model) -> dict[str, float]:
-                predictions = predict_all(Grounder("dev", model, extractor), self.dev, self.use)
-                scores = summarise(score_all(self.dev, predictions))
-                return {"R@1": scores["R@1"]["0.5"], "mIoU": scores["mIoU"]}
+            def score_on_dev(model: Model) -> list[VideoScore]:
+                grounder = Grounder("dev", model, extractor)
+                return score_all(self.dev, predict_all(grounder, self.dev, self.use))
 
             scorer = score_on_dev if self.dev else None
             record = self._record(settings, extractor.recipe)

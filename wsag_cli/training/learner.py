@@ -49,6 +49,10 @@ class Learner(ABC):
     @abstractmethod
     def model(self, network: nn.Module) -> TrainedModel: ...
 
+    def calibrated(self, model: TrainedModel, shown_confidences: list[float]) -> TrainedModel:
+        """The model to save, given its confidences in the dev sentences that are shown."""
+        return model
+
     def state(self) -> dict[str, np.ndarray]:
         """What else must be kept for a run to resume exactly."""
         return {}

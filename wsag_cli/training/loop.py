@@ -13,6 +13,8 @@ import numpy as np
 import torch
 
 from wsag_cli.errors import WsagError
+from wsag_cli.evaluation.metrics import VideoScore
+from wsag_cli.evaluation.summary import summarise
 from wsag_cli.features.devices import has_bfloat16
 from wsag_cli.features.recording import Recipe
 from wsag_cli.files import write_file
@@ -59,7 +61,7 @@ class Run:
     seed: int
     device: torch.device
     record: dict[str, Any]  # What identifies this run; it goes into the checkpoint.
-    score_on_dev: Callable[[Model], dict[str, float]] | None = None
+    score_on_dev: Callable[[Model], list[VideoScore]] | None = None
     processes: Processes = field(default_factory=Processes)
 
     def __post_init__(self) -> None:
@@ -166,10 +168,14 @@ class Run:
             return
         model = self.learner.model(self.kept)
         if self.score_on_dev:
-            report["dev"] = self.score_on_dev(model)
+            videos = self.score_on_dev(model)
+            scores = summarise(videos)
+            report["dev"] = {"R@1": scores["R@1"]["0.5"], "mIoU": scores["mIoU"]}
             if report["dev"]["mIoU"] <= self.progress.best_dev:
                 return
             self.progress.best_dev = report["dev"]["mIoU"]
+            shown = [confidence for each in videos for confidence, truth in each.verdicts if truth]
+            model = self.learner.calibrated(model, shown)
         report["saved"] = True
         replace(model.to_checkpoint(), training=self.record | {"kept": report}).write(self.output)
 

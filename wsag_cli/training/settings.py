@@ -1,7 +1,7 @@
 """Training settings, and changing them by name."""
 
 import re
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from wsag_cli.errors import WsagError, require_positive
@@ -11,17 +11,20 @@ Settings = TypeVar("Settings")
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = 60
+    epochs: int = 0  # With 0, enough to see about 10,000 pairs.
     batch_size: int = 8
     learning_rate: float = 5e-3
     weight_decay: float = 0.05
     decay: Literal["cosine", "plateau", "none"] = "cosine"
     average_weights: bool = True  # Keep a moving average of the weights, which scores better.
     mixed_precision: bool = True  # Only where the hardware computes in bfloat16.
-    dev_every: int = 5  # Epochs.
+    dev_every: int = 10  # Epochs.
 
     def __post_init__(self) -> None:
-        require_positive(self, "epochs", "batch_size", "learning_rate", "dev_every")
+        require_positive(self, "batch_size", "learning_rate", "dev_every")
+
+    def for_size(self, pairs: int) -> "Schedule":
+        return replace(self, epochs=self.epochs or min(max(round(10_000 / pairs), 3), 170))
 
 
 def flatten(settings: Any) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from wsag_cli.training.settings import Schedule
 from wsag_cli.training.tan_losses import supervised_loss
 from wsag_cli.training.tan_objective import Objective
 
-_CELLS_AT_ONCE = 5_000_000  # More at once no longer fits a processor's cache.
+_CELLS_AT_ONCE = 1_000_000  # More at once no longer fits a processor's cache.
 _FOREIGN_PAIRS = 32
 _TEXT_RATE = 0.05  # Of the learning rate, for a pretrained encoder's layers.
 
@@ -66,6 +66,7 @@ class TanLearner(Learner):
         self.extractor = extractor
         self.items = [self._item(each) for each in observed]
         self.size = len(self.items)
+        self.schedule = self.schedule.for_size(self.size)
         if len({item.pair.task for item in self.items}) < 2:
             raise WsagError("these models learn by telling tasks apart, so they need at least two")
         found = {kind: rows.shape[1] for item in self.items for kind, rows in item.features.items()}

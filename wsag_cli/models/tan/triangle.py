@@ -76,8 +76,8 @@ class _Convolve(torch.autograd.Function):
         """Top-k losses leave most cells without a gradient, and those cost nothing here."""
         x, weight = context.saved_tensors
         maps, inputs = x.shape[1], x.flatten(0, 1)
-        lowest, highest = gradient.aminmax(dim=-1)
-        proposal, map_index = torch.nonzero((lowest != 0) | (highest != 0), as_tuple=True)
+        size = torch.linalg.vector_norm(gradient, 1, dim=-1)
+        proposal, map_index = torch.nonzero(size, as_tuple=True)
         live = gradient[proposal, map_index]
         to_inputs, to_weight = torch.zeros_like(inputs), torch.empty_like(weight)
         for tap, sources in enumerate(_neighbours(len(x), x.device)[:, proposal]):

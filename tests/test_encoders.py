@@ -1,0 +1,114 @@
+"""Our light way of running encoders must give what transformers gives."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+from transformers import AutoModel
+
+from tests.synthetic import WORDS, make_video
+from wsag_cli import WsagError
+from wsag_cli.features import hub
+from wsag_cli.features.cache import Cache
+from wsag_cli.features.extractor import Extractor
+from wsag_cli.features.language import choose_language
+from wsag_cli.features.picture import load_picture_encoder, unit_rows
+from wsag_cli.features.recording import Recipe, Source
+from wsag_cli.features.text import TextEncoder
+
+CPU = torch.device("cpu")
+TEXTS = [" ".join(WORDS[:2]), " ".join(WORDS[5:12])]
+
+
+@pytest.fixture(autouse=True)
+def float32(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+
+
+@pytest.mark.parametrize("family", ["CLIP", "Siglip", "Siglip2", "XCLIP"])
+@torch.no_grad()
+def test_joint_encoders(tiny_model, tiny_tokenizer, family):
+    encoder = load_picture_encoder(str(tiny_model(family)), CPU)
+    reference = AutoModel.from_pretrained(tiny_model(family))
+    clips = np.random.default_rng(0).integers(
+        256, size=(2, encoder.frames_per_clip, 32, 32, 3), dtype="u1"
+    )
+    pixels = torch.from_numpy((clips / 255 - 0.5) / 0.25).float().movedim(-1, 2)
+    if family == "XCLIP":
+        seen = reference(torch.tensor([[1, 2]]), pixels).video_embeds
+    elif family == "Siglip2":
+        patches = pixels.view(2, 3, 4, 8, 4, 8).permute(0, 2, 4, 3, 5, 1).reshape(2, 16, -1)
+        seen = reference.get_image_features(
+            patches, torch.ones(2, 16), torch.full((2, 2), 4)
+        ).pooler_output
+    else:
+        seen = reference.get_image_features(pixels[:, 0]).pooler_output
+    np.testing.assert_allclose(list(encoder.embed_clips(clips)), unit_rows(seen), atol=1e-3)
+
+    for text, vector in zip(TEXTS, encoder.embed_queries(TEXTS), strict=True):
+        ids = tiny_tokenizer.encode(text).ids
+        ids += [0] * (130 - len(ids)) * family.startswith("Siglip")
+        expected = reference.get_text_features(torch.tensor([ids])).pooler_output
+        np.testing.assert_allclose(vector, unit_rows(expected)[0], atol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["Bert", "Roberta"])
+@torch.no_grad()
+def test_sentence_encoders(tiny_model, tiny_tokenizer, family):
+    tokens = TextEncoder(str(tiny_model(family)), CPU).encode(TEXTS)
+    reference = AutoModel.from_pretrained(tiny_model(family))
+    for index, text in enumerate(TEXTS):
+        expected = reference(torch.tensor([tiny_tokenizer.encode(text).ids]))[0][0, 1:-1]
+        np.testing.assert_allclose(tokens["vectors"][tokens["text"] == index], expected, atol=3e-3)
+
+
+def test_s3d_from_a_file(wsag, tmp_path):
+    from torchvision.models.video import s3d
+
+    save_file(s3d().state_dict(), tmp_path / "s3d.safetensors")
+    video, encoder = make_video(tmp_path / "a.mp4", 1), f"s3d:{tmp_path}/s3d.safetensors"
+    wsag("extract", video, "-o", tmp_path / "out", "--encoder", encoder)
+    assert np.load(tmp_path / "out/a.npy").shape == (1, 1024)
+    assert json.loads((tmp_path / "out/dataset.jsonl").read_text())["encoder"] == encoder
+
+
+def test_the_cache_goes_by_content_and_heals(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("WSAG_CACHE_DIR", str(tmp_path / "cache"))
+    extractor, path = Extractor(Recipe(str(tiny_model("CLIP")))), tmp_path / "a.mp4"
+    first = extractor.record(Source(make_video(path, 3))).picture
+    assert len(extractor.record(Source(make_video(path, 5))).picture) == 5
+    for _, size, entry in Cache().entries():
+        entry.write_bytes(entry.read_bytes()[: size // 2])
+    np.testing.assert_array_equal(extractor.record(Source(make_video(path, 3))).picture, first)
+
+    monkeypatch.setattr("wsag_cli.features.video.sample_frames", None)
+    np.testing.assert_array_equal(
+        extractor.record(Source(path.rename(tmp_path / "b.mp4"))).picture, first
+    )
+
+
+def test_the_cache_drops_what_was_used_longest_ago(wsag, tmp_path, monkeypatch):
+    monkeypatch.setenv("WSAG_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("wsag_cli.features.cache.LIMIT_BYTES", 30_000)
+    cache = Cache()
+    for key in "abcdef":
+        cache.put(key, {"rows": np.zeros(1000)})
+    assert 0 < len(cache.entries()) <= 3
+    assert "0 entries" in wsag("cache", "--clear").stdout
+
+
+def test_no_network_and_no_model(monkeypatch):
+    def offline(*_, **__):
+        raise OSError("no route")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
+    with pytest.raises(WsagError, match=r"some/model: .*`wsag download`"):
+        hub.pretrained("some/model")
+
+
+def test_the_article_settles_a_doubtful_language():
+    article = "Stand behind the person and wrap your arms around their waist."
+    assert choose_language({"ms": 0.8, "en": 0.1, "fr": 0.1}, article) == "en"
+    assert choose_language({"fr": 0.9, "ms": 0.099, "en": 0.001}, article) == "fr"

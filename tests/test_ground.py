@@ -1,0 +1,129 @@
+"""The real default models on the example, and what happens to bad input."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import wsag_cli
+from tests.conftest import EXAMPLES
+from tests.synthetic import make_video
+from wsag_cli.files import write_file
+
+VIDEO, ARTICLE = EXAMPLES / "spreadsheet.mp4", EXAMPLES / "spreadsheet.md"
+TRUTH = json.loads((EXAMPLES / "spreadsheet.jsonl").read_text())["sentences"]
+SRT = "1\n00:00:01,000 --> 00:00:02,000\nStir it\n"
+
+
+@pytest.fixture(scope="module")
+def model():
+    return wsag_cli.load_model()
+
+
+@pytest.fixture(scope="module")
+def timeline(model):
+    return model.ground(VIDEO, ARTICLE)
+
+
+def assert_steps_are_right(timeline, tolerance):
+    steps = [each for each in TRUTH if "parent" not in each]
+    for step, truth in zip(timeline.steps, steps, strict=True):
+        assert step.shown == bool(truth["segments"]), step.text
+        for start, end in truth["segments"]:
+            best = step.segments[0]
+            assert start < (best.start + best.end) / 2 < end, step.text
+            assert (best.start, best.end) == pytest.approx((start, end), abs=tolerance), step.text
+
+
+def test_the_example_is_grounded(timeline):
+    assert timeline.article.texts == [each["text"] for each in TRUTH]
+    assert (timeline.used, timeline.narration) == (("picture", "speech"), "Whisper (en)")
+    assert_steps_are_right(timeline, tolerance=6)
+
+
+def test_a_french_article_with_english_narration(model):
+    steps = [
+        "Saisissez vos dépenses mensuelles et leur coût sur deux colonnes.",
+        "Triez les lignes par coût.",
+        "Additionnez les coûts avec une formule SOMME sous le tableau.",
+        "Créez une règle de validation qui refuse les valeurs négatives.",
+        "Affichez les nombres au format monétaire.",
+        "Faites ressortir la ligne d'en-tête.",
+        "Insérez un graphique en colonnes de vos dépenses.",
+        "Enregistrez le fichier.",
+    ]
+    article = wsag_cli.Article(tuple(map(wsag_cli.Sentence, steps)))
+    assert_steps_are_right(model.ground(VIDEO, article), tolerance=8)
+
+
+def test_a_new_process_without_a_network_gives_the_same(timeline, tmp_path):
+    command = [sys.executable, "-m", "wsag_cli", "ground", VIDEO, ARTICLE, "--format", "json"]
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    done = subprocess.run([*command, "-o", tmp_path / "a.vtt"], capture_output=True, env=offline)
+    assert done.stderr == b""
+    assert json.loads(done.stdout) == json.loads(json.dumps(timeline.to_json()))
+    assert "2. Sort the rows by cost." in (tmp_path / "a.vtt").read_text()
+
+
+def test_an_edited_article_decodes_nothing(timeline, wsag, write, monkeypatch):
+    monkeypatch.setattr("wsag_cli.media.frames.decode", None)
+    monkeypatch.setattr("wsag_cli.media.audio.decode", None)
+    table = wsag("ground", VIDEO, write("a.md", "1. Add a [red]chart.\n2. Bake the cake.")).stdout
+    assert "Add a [red]chart." in table and "not shown" in table
+    assert "Used the picture and the speech from Whisper (en)" in table
+
+
+@pytest.mark.parametrize("name", ["dualmil", "mvtcl", "ordered"])
+def test_the_other_models_find_the_chart(timeline, name):
+    best = wsag_cli.ground(VIDEO, ARTICLE, model=name).steps[6].segments[0]
+    assert 57 < (best.start + best.end) / 2 < 72
+
+
+def test_tones_are_not_speech_and_a_second_is_enough(model, tmp_path):
+    article = wsag_cli.Article((wsag_cli.Sentence("Stir."),))
+    assert model.ground(make_video(tmp_path / "a.mp4", 1, beeps=[0]), article).used == ("picture",)
+    with pytest.raises(wsag_cli.WsagError, match="has no speech"):
+        model.ground(tmp_path / "a.mp4", article, use="speech")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("gone.mp4 a.md", "gone.mp4: no such file"),
+        ("fake.mp4 a.md", "fake.mp4: not a video"),
+        ("a.mp4 empty.md", "empty.md: the article is empty"),
+        ("a.md a.mp4", "give the video first"),
+        ("a.mp4 a.md -o gone/a.srt", "gone does not exist"),
+        ("a.mp4 a.md -o a.xyz", "a.xyz: its extension names no format"),
+        ("a.mp4 a.md -o json:a.md", "a.md: is one of the inputs"),
+        ("a.mp4 a.md -o a.srt", "a.srt: is one of the inputs"),
+        ("a.mp4 a.md --subtitles b.srt -o link.srt", "link.srt: is one of the inputs"),
+        ("a.mp4 a.md --subtitles a.md", "a.md: not subtitles"),
+        ("a.mp4 a.md --format doc", "unknown format"),
+    ],
+)
+def test_bad_input_is_refused_before_a_model_loads(
+    refused, write, tmp_path, monkeypatch, words, cause
+):
+    make_video(tmp_path / "a.mp4", 3)
+    files = {"a.md": "1. Stir.", "empty.md": "", "fake.mp4": "text", "a.srt": SRT, "b.srt": SRT}
+    for name, content in files.items():
+        write(name, content)
+    (tmp_path / "link.srt").symlink_to("b.srt")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("wsag_cli.grounder.open_model", None)
+    assert cause in refused("ground", *words.split())
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
+def test_a_full_disk_leaves_the_old_file(write, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    path = write("a.json", "old")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(wsag_cli.WsagError, match="No space left"):
+        write_file(path, "new")
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
