@@ -109,7 +109,7 @@ STEPS: dict[str, list[Beat]] = {
             "Drag across an empty part of the sheet to position it.",
         ),
     ],
-    "Save the workbook.": [
+    "Click the disk icon to save your work.": [
         Beat("Finally, hit the disk icon so we don't lose all this.", "pause 1; click 97 63"),
         Beat(
             "I'll call mine March budget, and now it's safely stored.",

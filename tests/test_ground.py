@@ -52,7 +52,7 @@ def test_a_french_article_with_english_narration(model):
         "Affichez les nombres au format monétaire.",
         "Faites ressortir la ligne d'en-tête.",
         "Insérez un graphique en colonnes de vos dépenses.",
-        "Enregistrez le fichier.",
+        "Cliquez sur l'icône de disquette pour enregistrer.",
     ]
     article = wsag_cli.Article(tuple(map(wsag_cli.Sentence, steps)))
     assert_steps_are_right(model.ground(VIDEO, article), tolerance=8)

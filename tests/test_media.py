@@ -4,12 +4,13 @@ import av
 import numpy as np
 import pytest
 
-from tests.synthetic import make_video, second_shown
+from tests.synthetic import add_sound, make_video, second_shown
 from wsag_cli import WsagError
 from wsag_cli.features.shots import most_typical, split_into_shots
 from wsag_cli.media import audio
 from wsag_cli.media.container import probe
 from wsag_cli.media.frames import sample_frames
+from wsag_cli.media.images import upright_rgb
 
 
 def seconds_seen(path):
@@ -130,3 +131,22 @@ def test_a_short_shot_survives_a_small_budget():
 
 def test_a_still_picture_is_one_shot_whatever_the_budget():
     assert split_into_shots(np.full((30, 50), 99.0), budget=30) == [range(30)]
+
+
+@pytest.mark.parametrize(("transfer", "white"), [(16, 0.58), (18, 0.75)], ids=["PQ", "HLG"])
+def test_hdr_white_is_white(transfer, white):
+    signal = np.full((16, 16, 3), round(white * 65535), np.uint16)
+    frame = av.VideoFrame.from_ndarray(signal, "rgb48le")
+    frame.color_trc = transfer
+    assert upright_rgb(frame, 16, 16, av.video.reformatter.VideoReformatter()).min() > 240
+
+
+def test_of_several_audio_tracks_the_default_one_is_heard(tmp_path):
+    def add_default(out, _):
+        track = out.add_stream("aac", 16000, layout="mono")
+        track.disposition = av.stream.Disposition.default
+        out.streams.video[0].codec_context.time_base = Fraction(1, 1000)
+        add_sound(out, track, [4], 0, 6)
+
+    path = make_video(tmp_path / "a.mkv", beeps=[1], prepare=add_default)
+    assert beeps_heard(path) == pytest.approx([4], abs=0.15)

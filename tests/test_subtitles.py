@@ -1,3 +1,5 @@
+import json
+
 import av
 import pytest
 
@@ -34,8 +36,9 @@ ASS = (
         ("a.srt", SRT.encode("cp1252")),
         ("a.vtt", VTT),
         ("a.ass", ASS),
+        ("a.json", json.dumps({"segments": [cue._asdict() for cue in SAID]})),
     ],
-    ids=["srt", "utf-16", "windows-1252", "vtt", "ass"],
+    ids=["srt", "utf-16", "windows-1252", "vtt", "ass", "whisper"],
 )
 def test_formats_and_encodings(write, name, content):
     assert read_subtitles(write(name, content)) == SAID

@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     from wsag_cli.article.reader import read_article
     from wsag_cli.errors import WsagError
     from wsag_cli.grounder import Grounder, ground, load_model
-    from wsag_cli.timeline.timeline import GroundedSentence, Segment, Timeline
+    from wsag_cli.timeline.reader import read_timeline
+    from wsag_cli.timeline.timeline import Evidence, GroundedSentence, Segment, Timeline
 
 __all__ = [
     "Article",
+    "Evidence",
     "GroundedSentence",
     "Grounder",
     "Segment",
@@ -21,9 +23,17 @@ __all__ = [
     "ground",
     "load_model",
     "read_article",
+    "read_timeline",
 ]
 
-_MODULES = ("errors", "article.article", "timeline.timeline", "article.reader", "grounder")
+_MODULES = (
+    "errors",
+    "article.article",
+    "timeline.timeline",
+    "timeline.reader",
+    "article.reader",
+    "grounder",
+)
 
 
 def __getattr__(name: str) -> Any:

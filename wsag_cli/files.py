@@ -4,17 +4,23 @@ import hashlib
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import IO
 
-from wsag_cli.errors import WsagError
+from wsag_cli.errors import WsagError, naming
 
 MEGABYTE = 1_000_000
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"),
     *(".flv", ".wmv", ".ogv", ".3gp", ".mxf", ".m4a", ".mp3", ".wav", ".flac", ".ogg", ".opus"),
 )
+
+# Set by --encoding, for every text file that a command reads.
+text_encoding: ContextVar[str | None] = ContextVar("text_encoding", default=None)
 
 
 def require_file(path: Path) -> None:
@@ -24,25 +30,51 @@ def require_file(path: Path) -> None:
         raise WsagError(f"{path}: no such file")
 
 
-def read_text(path: Path, limit_mb: int) -> str:
-    """The file's text in whichever encoding it was saved, with plain newlines."""
+def read_limited(file: IO[bytes], limit_mb: int) -> bytes:
+    data = file.read(limit_mb * MEGABYTE + 1)
+    if len(data) > limit_mb * MEGABYTE:
+        raise WsagError(f"larger than the limit of {limit_mb} MB")
+    return data
+
+
+def read_bytes(path: Path, limit_mb: int) -> bytes:
+    require_file(path)
+    with naming(path):
+        try:
+            with path.open("rb") as file:
+                return read_limited(file, limit_mb)
+        except OSError as error:
+            raise WsagError(error.strerror) from error
+
+
+def decode(data: bytes) -> str:
+    """Text in whichever encoding it was saved, with plain newlines."""
     import chardet
 
-    require_file(path)
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit_mb * MEGABYTE + 1)
-    except OSError as error:
-        raise WsagError(f"{path}: {error.strerror}") from error
-    if len(data) > limit_mb * MEGABYTE:
-        raise WsagError(f"{path}: larger than the limit of {limit_mb} MB")
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    encoding = (
+        text_encoding.get()
+        or chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    )
     if encoding is None:
-        raise WsagError(f"{path}: not a text file")
+        raise WsagError("not a text file")
     try:
-        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        raise WsagError(f"{path}: not valid {encoding} text; save it as UTF-8") from error
+        return (
+            data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        )
+    except LookupError as error:
+        raise WsagError(f"there is no encoding called {encoding}") from error
+    except UnicodeError as error:
+        raise WsagError(f"not valid {encoding} text; name its encoding with --encoding") from error
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    with naming(path):
+        return decode(read_bytes(path, limit_mb))
+
+
+def is_number(value: object) -> bool:
+    """Whether a value from JSON is a finite number."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
 def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
@@ -79,16 +111,24 @@ def make_folder(path: Path) -> None:
 
 def write_file(path: Path, content: str | bytes, durable: bool = True) -> None:
     """Replace `path` in one step, so that a kill or a full disk leaves the old file."""
-    data = content.encode() if isinstance(content, str) else content
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     if _is_stream(path):
         path.write_bytes(data)
         return
+    with replacing(path, durable) as temporary:
+        temporary.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A file to write, which then takes the place and the permissions of `path`."""
     with _temporary_beside(path) as temporary:
-        with temporary.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
+        yield temporary
+        if durable:
+            with temporary.open("r+b") as file:
                 os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, temporary)
         temporary.replace(path.resolve())
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from wsag_cli.article.article import Article
+from wsag_cli.article.methods import alternatives, excerpt
 from wsag_cli.article.reader import read_article
 from wsag_cli.errors import WsagError
 from wsag_cli.features.cache import Cache
@@ -14,8 +15,8 @@ from wsag_cli.models.base import Model
 from wsag_cli.models.blind import EvenSpans
 from wsag_cli.models.registry import DEFAULT, open_model
 from wsag_cli.progress import log
-from wsag_cli.timeline.assemble import ground_sentences
-from wsag_cli.timeline.spans import Prediction
+from wsag_cli.timeline.assemble import ground_sentences, with_evidence
+from wsag_cli.timeline.spans import Prediction, merge_predictions
 from wsag_cli.timeline.timeline import Timeline, Video
 
 
@@ -48,10 +49,9 @@ class Grounder:
         recording = self._record(article, source, use, language)
         if missing := self._missing(recording, use):
             raise WsagError(f"{path or 'the video'}: has no {missing} for {self.name} to go by")
-        prediction = self.model.predict(
-            self.model.recipe.as_read(article), recording, self.extractor
-        )
-        sentences = ground_sentences(article, prediction, recording.duration)
+        prediction = self._predict(self.model, article, recording)
+        placed = ground_sentences(article, prediction, recording.duration)
+        sentences = tuple(with_evidence(placed, prediction, recording))
         video = Video(path, recording.duration)
         return Timeline(
             video, article.title, sentences, self.name, recording.used, recording.narration
@@ -63,7 +63,16 @@ class Grounder:
         if missing := self._missing(recording, use):
             log.warning("%s has no %s, so %s guesses blindly", name, missing, self.name)
             model = EvenSpans()
-        return model.predict(self.model.recipe.as_read(article), recording, self.extractor)
+        return self._predict(model, article, recording)
+
+    def _predict(self, model: Model, article: Article, recording: Recording) -> Prediction:
+        """Alternative methods are placed one at a time, so that none forces an order on another."""
+        article = self.model.recipe.as_read(article)
+        parts = [
+            (kept, model.predict(excerpt(article, kept), recording, self.extractor))
+            for kept in alternatives(article)
+        ]
+        return merge_predictions(parts, len(article.sentences))
 
     def _record(
         self, article: Article, source: Source, use: Use, language: str | None

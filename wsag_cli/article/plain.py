@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
-from wsag_cli.article.vocabulary import NOT_STEPS, NUMBER_MARK, STEP_MARK, STEPS
+from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, STEP_MARK, STEPS
 
 _BULLET = re.compile(r"[-*+–]\s+|[•·▪◦‣●]\s*")
 _LETTER = re.compile(r"[a-z][.)]\s+")
@@ -56,7 +56,7 @@ def _is_label(text: str) -> bool:
     if len(text.split()) > _MAX_LABEL_WORDS:
         return False
     is_sentence = text.endswith((".", "。"))
-    names_part = bool(NOT_STEPS.fullmatch(text) or STEPS.fullmatch(text))
+    names_part = bool(NOT_STEPS.fullmatch(text) or STEPS.fullmatch(text) or METHOD.match(text))
     return text.endswith((":", "：")) or (names_part and not is_sentence)
 
 

@@ -1,55 +1,75 @@
 """Reading an article file."""
 
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from wsag_cli.article.article import Article
+from wsag_cli.article.blocks import Block
+from wsag_cli.article.documents import parse_docx, parse_pdf
 from wsag_cli.article.markdown import parse_markdown
 from wsag_cli.article.plain import parse_plain
 from wsag_cli.article.structure import build_article
-from wsag_cli.errors import WsagError
-from wsag_cli.files import read_text
+from wsag_cli.errors import WsagError, naming
+from wsag_cli.files import decode, read_bytes, read_limited
 
-LIMIT_MB = 2
-
-
-def _from_markdown(text: str) -> Article:
-    return build_article(parse_markdown(text))
+STANDARD_INPUT = "-"
+TEXT_LIMIT_MB, PAGE_LIMIT_MB, DOCUMENT_LIMIT_MB = 2, 20, 100
 
 
-def _from_plain(text: str) -> Article:
-    return build_article(parse_plain(text))
+def _text(data: bytes) -> str:
+    text = decode(data)
+    if not text.strip():
+        raise WsagError("the article is empty")
+    return text
 
 
-def _from_outline(text: str) -> Article:
+def _webpage(text: str) -> list[Block]:
+    from wsag_cli.article.webpage import parse_webpage
+
+    return parse_webpage(text)
+
+
+def _outline(data: bytes) -> Article:
     try:
-        return Article.from_json(json.loads(text))
+        return Article.from_json(json.loads(_text(data)))
     except json.JSONDecodeError as error:
         raise WsagError(f"line {error.lineno} is not valid JSON: {error.msg}") from error
 
 
-READERS: dict[str, Callable[[str], Article]] = {
-    ".md": _from_markdown,
-    ".markdown": _from_markdown,
-    ".txt": _from_plain,
-    "": _from_plain,
-    ".json": _from_outline,
+def _unlabelled(data: bytes) -> Article:
+    """Standard input has no extension to go by."""
+    start = _text(data).lstrip()[:9].lower()
+    is_page = start.startswith(("<!doctype", "<html"))
+    return READERS[".json" if start[0] == "{" else ".html" if is_page else ".md"][0](data)
+
+
+def _as_text(parse: Callable[[str], list[Block]]) -> Callable[[bytes], Article]:
+    return lambda data: build_article(parse(_text(data)))
+
+
+# By extension: how to read it, and its size limit.
+READERS: dict[str, tuple[Callable[[bytes], Article], int]] = {
+    **dict.fromkeys((".md", ".markdown"), (_as_text(parse_markdown), TEXT_LIMIT_MB)),
+    **dict.fromkeys((".txt", ""), (_as_text(parse_plain), TEXT_LIMIT_MB)),
+    **dict.fromkeys((".html", ".htm"), (_as_text(_webpage), PAGE_LIMIT_MB)),
+    ".docx": (lambda data: build_article(parse_docx(data)), DOCUMENT_LIMIT_MB),
+    ".pdf": (lambda data: build_article(parse_pdf(data)), DOCUMENT_LIMIT_MB),
+    ".json": (_outline, PAGE_LIMIT_MB),
 }
 
 
 def read_article(path: str | Path) -> Article:
-    """Read Markdown, plain text, or the JSON that `wsag outline` prints."""
+    """Read Markdown, text, HTML, DOCX, PDF or the JSON of `wsag outline`. "-" is standard input."""
+    if str(path) == STANDARD_INPUT:
+        with naming("standard input"):
+            return _unlabelled(read_limited(sys.stdin.buffer, TEXT_LIMIT_MB))
     path = Path(path)
-    reader = READERS.get(path.suffix.lower())
-    if reader is None:
-        raise WsagError(f"{path}: not an article; expected {', '.join(filter(None, READERS))}")
-    text = read_text(path, LIMIT_MB)
-    if not text.strip():
-        raise WsagError(f"{path}: the article is empty")
-    try:
-        return reader(text)
-    except RecursionError as error:
-        raise WsagError(f"{path}: is nested too deeply") from error
-    except WsagError as error:
-        raise WsagError(f"{path}: {error}") from error
+    with naming(path):
+        if path.suffix.lower() not in READERS:
+            raise WsagError(f"not an article; expected {', '.join(filter(None, READERS))}")
+        read, limit_mb = READERS[path.suffix.lower()]
+        data = read_bytes(path, limit_mb if path.suffix else PAGE_LIMIT_MB)
+        is_page = not path.suffix and data.lstrip()[:9].lower().startswith((b"<!doctype", b"<html"))
+        return READERS[".html"][0](data) if is_page else read(data)

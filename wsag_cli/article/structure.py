@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from wsag_cli.article.article import Article, Sentence
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
 from wsag_cli.article.sentences import split_sentences
-from wsag_cli.article.vocabulary import NOT_STEPS, NUMBER_MARK, REMARK, STEP_MARK, STEPS
+from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, REMARK, STEP_MARK, STEPS
 
 _MAX_LABEL_WORDS = 4
 _WRAPPED_WIDTH = 60  # Lines at least this long, with no full stop, were broken by an editor.
@@ -27,7 +27,7 @@ class _Part:
 
     @property
     def is_instructions(self) -> bool:
-        return any(STEPS.fullmatch(heading.text) for heading in self.path)
+        return any(STEPS.fullmatch(each.text) or METHOD.match(each.text) for each in self.path)
 
     @property
     def is_excluded(self) -> bool:
@@ -210,6 +210,8 @@ def _passages(paragraph: Paragraph) -> list[str]:
 
 
 def _section(path: list[Heading]) -> str | None:
+    if method := next((each.text for each in path if METHOD.match(each.text)), None):
+        return _name(method)
     names = (_name(each.text) for each in reversed(path) if not STEPS.fullmatch(each.text))
     return next(names, None) or None
 

@@ -40,6 +40,11 @@ STEPS = _heading(
     r"étapes|préparation|zubereitung|anleitung|instrucciones|pasos|preparación|procedimento",
     r"modo de preparo|приготовление|操作|做法|步骤|作り方",
 )
+METHOD = re.compile(
+    r"(?:method|option|alternative|variant|méthode|methode|variante|método|metodo|opción|方法|方案)"
+    r"\s*(?:\d+|[a-e]\b|[一二三四五]|one|two|three|four)",
+    re.IGNORECASE,
+)
 REMARK = re.compile(
     rf"\W*(?:(?:pro\s+)?(?:{_REMARKS})|n\.?b\.?|remarque|astuce|hinweis|nota|注意|备注"
     r"|(?:prep|cook|total)\w* time|servings|serves|yield)\s*[:：]",

@@ -1,22 +1,31 @@
 """The `wsag` command."""
 
 import os
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from wsag_cli.commands.batch import batch
 from wsag_cli.commands.cache import cache
+from wsag_cli.commands.check import check
+from wsag_cli.commands.clips import clips
 from wsag_cli.commands.download import download
 from wsag_cli.commands.evaluate import evaluate
+from wsag_cli.commands.export import export
 from wsag_cli.commands.extract import extract
 from wsag_cli.commands.ground import ground
 from wsag_cli.commands.outline import outline
 from wsag_cli.commands.terminal import reporting
 from wsag_cli.commands.train import train
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "ground": ground,
+    "check": check,
     "outline": outline,
+    "export": export,
+    "clips": clips,
+    "batch": batch,
     "extract": extract,
     "train": train,
     "eval": evaluate,

@@ -12,6 +12,5 @@ def cache(
     if clear:
         Cache().shrink_to(0)
     sizes = [size for _, size, _ in Cache().entries()]
-    print(
-        f"{cache_folder()}: {len(sizes)} entries, {sum(sizes) / 1e6:,.1f} of {LIMIT_BYTES / 1e6:,.0f} MB"
-    )
+    used, limit = sum(sizes) / 1e6, LIMIT_BYTES / 1e6
+    print(f"{cache_folder()}: {len(sizes)} entries, {used:,.1f} of {limit:,.0f} MB")

@@ -31,6 +31,7 @@ def evaluate(
     simplify: options.Simplify = False,
     use: options.Use = "both",
     every_frame: options.EveryFrame = False,
+    encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:

@@ -7,7 +7,11 @@ from typer import Argument, Option
 
 Video = Annotated[Path, Argument(metavar="VIDEO", help="A video or audio file.")]
 ArticleFile = Annotated[
-    Path, Argument(metavar="ARTICLE", help="Markdown, plain text, or the JSON from `outline`.")
+    Path,
+    Argument(
+        metavar="ARTICLE",
+        help="Markdown, text, HTML, DOCX, PDF, the JSON from `outline`, or - for standard input.",
+    ),
 ]
 Dataset = Annotated[
     Path,
@@ -50,4 +54,37 @@ Simplify = Annotated[
 ]
 EveryFrame = Annotated[
     bool, Option("--every-frame", help="Encode a frame of every second, also where little changes.")
+]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The encoding of text files, if it is detected wrongly."),
+]
+TimelineFile = Annotated[
+    Path, Argument(metavar="TIMELINE.json", help="Saved by `ground -o`, or from the report.")
+]
+VideoOption = Annotated[
+    Path | None, Option("--video", metavar="FILE", help="Where the video is, if it has moved.")
+]
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write.")]
+Format = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="Print json, html, srt, vtt, youtube, vtt-chapters, ffmetadata, jsonld, csv or "
+        "markdown in place of the table.",
+    ),
+]
+Url = Annotated[
+    str | None,
+    Option("--url", metavar="URL", help="The video's address, for links in markdown and jsonld."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on this Dask scheduler's workers.")
+]
+Workers = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="Videos to work on at once here. Each needs about 2 GB."),
+]
+TimeLimit = Annotated[
+    float, Option(min=1, metavar="SECONDS", help="Give up on a video that takes longer.")
 ]

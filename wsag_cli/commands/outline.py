@@ -11,6 +11,7 @@ def outline(
     format: Annotated[
         Literal["table", "json"], Option(help="The JSON can be corrected and used as an article.")
     ] = "table",
+    encoding: options.Encoding = None,
 ) -> None:
     """Show the steps, details and sections that an article is read as."""
     from rich.table import Column, Table

@@ -1,6 +1,5 @@
 """Scores as tables: a column for each model."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +9,7 @@ from rich.table import Table
 from wsag_cli.commands.terminal import emit, plain, show
 from wsag_cli.evaluation.summary import Scores
 from wsag_cli.outputs.formats import as_json
+from wsag_cli.outputs.markdown import escaped
 from wsag_cli.outputs.spreadsheet import as_csv
 
 Path = tuple[str, ...]
@@ -108,9 +108,7 @@ def _rich(rows: list[list[str]]) -> Table:
 
 
 def _markdown(rows: list[list[str]]) -> str:
-    cells = [
-        [re.sub(r"([|<*_`\[\\])", r"\\\1", " ".join(cell.split())) for cell in row] for row in rows
-    ]
+    cells = [[cell if cell == "-" else escaped(cell) for cell in row] for row in rows]
     return "".join(
         f"| {' | '.join(row)} |\n" for row in [cells[0], ["---"] * len(rows[0]), *cells[1:]]
     )

@@ -8,14 +8,15 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec
+from typing import ParamSpec, cast
 
 import typer
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from wsag_cli.errors import WsagError
+from wsag_cli.errors import WsagError, describe
+from wsag_cli.files import text_encoding
 from wsag_cli.progress import SetDone, log, shown_by
 
 Parameters = ParamSpec("Parameters")
@@ -96,24 +97,27 @@ def _lines(label: str, total: float | None) -> SetDone:
 
 
 def reporting(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
-    """Run a command with progress bars, and turn bad input into one line and exit status 2."""
+    """Run a command with progress bars, and turn bad input into one line and exit status 2.
+
+    A command's `encoding` option takes effect here.
+    """
 
     @wraps(command)
     def run(*args: Parameters.args, **options: Parameters.kwargs) -> None:
         handler = _Messages()
         log.addHandler(handler)
         log.setLevel(logging.INFO)
+        encoding = text_encoding.set(cast(str | None, options.get("encoding")))
         try:
             with shown_by(_Bars()), warnings.catch_warnings(action="ignore"):
                 command(*args, **options)
         except BrokenPipeError:
             raise
         except (WsagError, OSError) as error:
-            named = isinstance(error, OSError) and error.filename
-            message = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
-            errors.print(Text.assemble(("error: ", "bold red"), plain(message)))
+            errors.print(Text.assemble(("error: ", "bold red"), plain(describe(error))))
             raise typer.Exit(2) from error
         finally:
             log.removeHandler(handler)
+            text_encoding.reset(encoding)
 
     return run

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wsag_cli.commands.terminal import plain
-from wsag_cli.outputs.clock import clock
+from wsag_cli.outputs.clock import clock, clock_range
 from wsag_cli.timeline.timeline import GroundedSentence, Timeline
 
 
@@ -63,7 +63,7 @@ def timeline_view(timeline: Timeline) -> Iterator[RenderableType]:
 
 
 def _when(sentence: GroundedSentence) -> str:
-    spans = (f"{clock(each.start + 0.5)}-{clock(each.end + 0.5)}" for each in sentence.segments)
+    spans = (clock_range(each.start, each.end) for each in sentence.segments)
     return "\n".join(span + " ?" * sentence.is_doubtful for span in spans) or "not shown"
 
 

@@ -16,7 +16,8 @@ def train(
         str | None,
         Option(
             metavar="NAME",
-            help="Start anew: aligner (the default), dualmil, mvtcl, mil, mil-xe, wstan or two-stage.",
+            help="Start anew: aligner (the default), dualmil, mvtcl, mil, mil-xe, wstan "
+            "or two-stage.",
         ),
     ] = None,
     init: Annotated[
@@ -54,6 +55,7 @@ def train(
     seed: Annotated[
         int, Option(min=0, metavar="N", help="The same seed gives the same model.")
     ] = 0,
+    encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
 ) -> None:
@@ -72,7 +74,7 @@ def train(
     )
     if dev and not any(any(pair.labels) for pair in dev_pairs):
         raise WsagError(f'{dev}: no sentence has "segments" to score against')
-    files = [file for pair in (*pairs, *dev_pairs) for file in pair.source.files]
+    files = [file for pair in (*pairs, *dev_pairs) for file in pair.files]
     check_output(output, [dataset, dev, stills, Path(init) if init else None, *files])
 
     from wsag_cli.training.job import Job

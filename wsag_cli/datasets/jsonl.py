@@ -1,8 +1,8 @@
 """Datasets as JSON Lines: a video a line."""
 
 import json
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,67 +10,82 @@ from typing import Any, TypeVar
 from wsag_cli.article.article import Article
 from wsag_cli.article.reader import read_article
 from wsag_cli.datasets.pair import Pair, Segments
-from wsag_cli.errors import WsagError
+from wsag_cli.errors import WsagError, naming
 from wsag_cli.features.recording import UNNAMED, Source
-from wsag_cli.files import read_text
+from wsag_cli.files import is_number, read_text
 from wsag_cli.media.cues import Cue
 
 VERSION = 1
 LIMIT_MB = 2000
 
 Row = TypeVar("Row")
+Unread = dict[str, str] | None  # If given, it collects bad entries and why, and the rest are read.
 
 
-def read_rows(path: Path, parse: Callable[[str, dict[str, Any]], Row]) -> dict[str, Row]:
+def read_rows(
+    path: Path, parse: Callable[[str, dict[str, Any]], Row], unread: Unread = None
+) -> dict[str, Row]:
     """Parse each line of a file by its id. An error names the line."""
     rows: dict[str, Row] = {}
     for number, line in enumerate(read_text(path, LIMIT_MB).split("\n"), 1):
         if not line.strip():
             continue
-        try:
-            row = json.loads(line)
-            if (
-                not isinstance(row, dict)
-                or type(row.get("id")) not in (str, int)
-                or row["id"] == ""
-            ):
-                raise WsagError('expected an object with an "id"')
+        place = f"{path}, line {number}"
+        with naming(place):
+            row = _row(line)
             name = str(row["id"])
-            if name in rows:
+            if name in rows or name in (unread or ()):
                 raise WsagError(f"the id {name!r} is used twice")
-            if row.get("version", VERSION) != VERSION:
-                raise WsagError(f"has format version {row['version']}; upgrade wsag to read it")
+        with noting(unread, name), naming(place):
             rows[name] = parse(name, row)
-        except json.JSONDecodeError as error:
-            raise WsagError(f"{path}, line {number}: not valid JSON: {error.msg}") from error
-        except (WsagError, RecursionError) as error:
-            raise WsagError(f"{path}, line {number}: {error}") from error
-    if not rows:
+    if not (rows or unread):
         raise WsagError(f"{path}: is empty")
     return rows
 
 
-def read_jsonl(path: Path, check: Callable[[Pair], None] | None) -> list[Pair]:
+@contextmanager
+def noting(unread: Unread, name: str) -> Iterator[None]:
+    try:
+        yield
+    except WsagError as error:
+        if unread is None:
+            raise
+        unread[name] = str(error)
+
+
+def _row(line: str) -> dict[str, Any]:
+    try:
+        row = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise WsagError(f"not valid JSON: {error.msg}") from error
+    if not isinstance(row, dict) or type(row.get("id")) not in (str, int) or row["id"] == "":
+        raise WsagError('expected an object with an "id"')
+    if row.get("version", VERSION) != VERSION:
+        raise WsagError(f"has format version {row['version']}; upgrade wsag to read it")
+    return row
+
+
+def read_jsonl(path: Path, check: Callable[[Pair], None] | None, unread: Unread) -> list[Pair]:
     article_at = cache(read_article)
 
     def parse(name: str, row: dict[str, Any]) -> Pair:
-        source = _source(row, path.parent)
+        source, file = _source(row, path.parent), _path(row, "article", path.parent)
         if row.get("sentences") is not None:
             article = Article.from_json(row)
             labels = tuple(_segments(each.get("segments"), source) for each in row["sentences"])
-        elif file := _path(row, "article", path.parent):
+        elif file:
             article = article_at(file)
             labels = (None,) * len(article.sentences)
         else:
             raise WsagError('needs an "article" or "sentences"')
         # Without a task, videos of one article are still not each other's negatives.
         task = row.get("task", row.get("article"))
-        pair = Pair(name, name if task is None else str(task), article, labels, source)
+        pair = Pair(name, name if task is None else str(task), article, labels, source, file)
         if check:
             check(pair)
         return pair
 
-    return list(read_rows(path, parse).values())
+    return list(read_rows(path, parse, unread).values())
 
 
 def to_row(pair: Pair) -> dict[str, Any]:
@@ -80,10 +95,6 @@ def to_row(pair: Pair) -> dict[str, Any]:
         if label is not None:
             sentence["segments"] = label
     return row
-
-
-def is_number(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)
 
 
 def _source(row: dict[str, Any], folder: Path) -> Source:

@@ -1,6 +1,7 @@
 """One entry of a dataset."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from wsag_cli.article.article import Article
 from wsag_cli.features.recording import Source
@@ -17,6 +18,11 @@ class Pair:
     article: Article
     labels: tuple[Segments | None, ...]
     source: Source
+    article_file: Path | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return self.source.files + ([self.article_file] if self.article_file else [])
 
     @property
     def is_labelled(self) -> bool:

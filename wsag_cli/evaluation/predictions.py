@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from wsag_cli.datasets.jsonl import VERSION, is_number, read_rows
+from wsag_cli.datasets.jsonl import VERSION, read_rows
 from wsag_cli.datasets.pair import Pair
 from wsag_cli.errors import WsagError
-from wsag_cli.files import write_file
+from wsag_cli.files import is_number, write_file
 from wsag_cli.progress import log
 from wsag_cli.timeline.spans import Prediction
 

@@ -1,13 +1,12 @@
 """Running models over a dataset, and scoring what they predict."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from wsag_cli.datasets.pair import Pair
-from wsag_cli.errors import WsagError
+from wsag_cli.errors import naming
 from wsag_cli.evaluation.metrics import VideoScore, best_span_sums, order_agreement, score_video
 from wsag_cli.evaluation.summary import Scores, summarise
 from wsag_cli.features.extractor import Extractor
@@ -20,20 +19,12 @@ from wsag_cli.timeline.spans import Prediction
 BLIND = "blind"
 
 
-@contextmanager
-def naming(pair: Pair) -> Iterator[None]:
-    try:
-        yield
-    except WsagError as error:
-        raise WsagError(f"{pair.id}: {error}") from error
-
-
 def predict_all(
     grounder: Grounder, pairs: Sequence[Pair], use: Use = "both"
 ) -> dict[str, Prediction]:
     predictions = {}
     for pair in track(f"Running {grounder.name}", pairs):
-        with naming(pair):
+        with naming(pair.id):
             predictions[pair.id] = grounder.predict(pair.id, pair.article, pair.source, use)
     return predictions
 
@@ -49,7 +40,7 @@ def score_blind(pairs: Sequence[Pair], only_groundable: bool = False) -> list[Vi
     """The stronger blind guess for each measure: even spans for R@1 and mIoU, else even clips."""
     extractor, scores = Extractor(Recipe(None, None)), []
     for pair in pairs:
-        with naming(pair):
+        with naming(pair.id):
             recording = extractor.record(pair.source)
         spans, clips = (
             m.predict(pair.article, recording, extractor) for m in (EvenSpans(), EvenClips())

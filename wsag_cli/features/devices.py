@@ -1,6 +1,7 @@
 """Where models run, and in which precision."""
 
 import os
+from collections.abc import Callable
 
 import torch
 
@@ -8,7 +9,10 @@ from wsag_cli.errors import WsagError
 
 
 def choose_device(name: str = "auto") -> torch.device:
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+    }
     if name == "auto":
         return torch.device(next((kind for kind, has in present.items() if has()), "cpu"))
     kind, _, index = name.partition(":")

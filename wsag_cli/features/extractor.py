@@ -85,7 +85,7 @@ class Extractor:
             from wsag_cli.features.video import VideoFile
 
             video = VideoFile(source.video)
-        cues, narration = [], None
+        cues, narration = list[Cue](), None
         if use != "picture" and self.recipe.speech_model:
             cues, narration = self._narration(source, video, article_text, language)
         duration = source.duration or (video and video.media.duration) or (cues and cues[-1].end)

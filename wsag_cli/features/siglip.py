@@ -46,5 +46,5 @@ class Siglip(Clip):
         else:
             ids = self.tokenizer.encode(text).ids
             token = self.model.settings("tokenizer_config.json")["pad_token"]
-            padding = self.tokenizer.token_to_id(token)
+            padding = self.tokenizer.token_to_id(token) or 0
         return ids + [padding] * (length - len(ids))

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import av
 from av.container import InputContainer
@@ -82,7 +83,15 @@ def _probe(path: Path, version: tuple[int, ...]) -> Media:
             raise WsagError(f"{path}: is longer than the limit of {MAX_HOURS} hours")
         if claimed - max(origin, 0) - duration > _MISSING_SECONDS:
             log.warning("%s: only the first %.0f s of %.0f s can be read", path, duration, claimed)
-        return Media(path, origin, duration, picture and picture.index, audio and audio.index)
+        seen, heard = (None if each is None else each.index for each in (picture, audio))
+        return Media(path, origin, duration, seen, heard)
+
+
+def seek(container: InputContainer, media: Media, time: float) -> None:
+    """Go to a keyframe at or before `time`. A file without an index is read from its start."""
+    if time > 0:
+        with suppress(av.FFmpegError):
+            container.seek(round((media.origin + time) * av.time_base))
 
 
 def packets(container: InputContainer, streams: list[Stream]) -> Iterator[av.Packet]:
@@ -98,7 +107,7 @@ def decode(container: InputContainer, stream: Stream) -> Iterator[av.VideoFrame 
             yield from packet.decode()
 
 
-def _main_stream(container: InputContainer, kind: str) -> Stream | None:
+def _main_stream(container: InputContainer, kind: Literal["video", "audio"]) -> Stream | None:
     stream = container.streams.best(kind)
     if stream is None or stream.codec_context is None:
         return None

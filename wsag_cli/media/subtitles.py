@@ -1,5 +1,7 @@
 """Narration from subtitle files and embedded subtitle tracks."""
 
+import glob
+import json
 import re
 from pathlib import Path
 
@@ -24,17 +26,31 @@ _NUMBERED_STEP = re.compile(r"\d+\.\d* ")
 def read_subtitles(path: Path) -> list[Cue]:
     # The parser takes any line with two times for a cue's header, so inline times must go first.
     text = _INLINE_TIME.sub("", read_text(path, LIMIT_MB))
+    if text.lstrip().startswith("{") and '"segments"' in text:
+        return _whisper_cues(path, text)
     if text.startswith("WEBVTT"):  # It would also take notes and cue names for speech.
         text = "WEBVTT\n\n" + "\n\n".join(_VTT_CUE.findall(text))
     try:
         events = pysubs2.SSAFile.from_string(text)
     except (pysubs2.Pysubs2Error, ValueError, KeyError, TypeError, IndexError) as error:
-        raise WsagError(f"{path}: not subtitles; expected SRT, WebVTT or ASS") from error
+        raise WsagError(
+            f"{path}: not subtitles; expected SRT, WebVTT, ASS or Whisper's JSON"
+        ) from error
     return spoken_cues(
         Cue(event.start / 1000, event.end / 1000, event.plaintext)
         for event in events
         if event.is_text
     )
+
+
+def _whisper_cues(path: Path, text: str) -> list[Cue]:
+    try:
+        segments = json.loads(text)["segments"]
+        return spoken_cues(Cue(float(s["start"]), float(s["end"]), s["text"]) for s in segments)
+    except (ValueError, KeyError, TypeError) as error:
+        raise WsagError(
+            f'{path}: not Whisper\'s JSON, whose "segments" have "start", "end" and "text"'
+        ) from error
 
 
 def subtitles_beside(video: Path, language: str | None = None) -> list[Path]:
@@ -48,15 +64,16 @@ def subtitles_beside(video: Path, language: str | None = None) -> list[Path]:
         tag = path.stem.removeprefix(video.stem)[:3]
         return [tag != each for each in preferred], path.name
 
-    found = (
+    return sorted(filter(_is_narration, files_beside(video)), key=rank)
+
+
+def files_beside(video: Path) -> list[Path]:
+    return [
         path
-        for path in video.parent.iterdir()
+        for path in sorted(video.parent.glob(f"{glob.escape(video.stem)}.*"))
         if path.suffix.lower() in SUFFIXES
-        and path.stem.startswith(video.stem)
         and _LANGUAGE_TAG.fullmatch(path.stem.removeprefix(video.stem))
-        and _is_narration(path)
-    )
-    return sorted(found, key=rank)
+    ]
 
 
 def embedded_cues(media: Media) -> list[Cue]:

@@ -11,7 +11,7 @@ from wsag_cli.models.aligner_network import AlignerNetwork, AlignerShape
 from wsag_cli.models.base import TrainedModel
 from wsag_cli.models.checkpoint import Checkpoint
 from wsag_cli.models.encoded import Encoded, encode
-from wsag_cli.models.evidence import batch_of, gather_evidence
+from wsag_cli.models.evidence import batch_of, gather_evidence, with_support
 from wsag_cli.models.projection import Projection
 from wsag_cli.models.span_grid import choose_spans
 from wsag_cli.models.trained import load_weights, weights_of
@@ -22,7 +22,7 @@ from wsag_cli.timeline.spans import Prediction
 class Aligner(TrainedModel):
     network: AlignerNetwork = field(kw_only=True)
     projection: Projection | None = None
-    shown_shift: float = 0.0  # Added to the logit of being shown.
+    calibration: tuple[float, float] = (1, 0)  # Scale and shift of "shown", under a narration.
 
     @property
     def takes_any_joint_encoder(self) -> bool:
@@ -36,19 +36,19 @@ class Aligner(TrainedModel):
 
     @torch.no_grad()
     def align(self, encoded: Encoded, device: torch.device) -> Prediction:
-        scores = self.network.to(device).eval()(batch_of([gather_evidence(encoded)]).to(device))
+        evidence = gather_evidence(encoded)
+        scores = self.network.to(device).eval()(batch_of([evidence]).to(device))
         spans, active, shown = (each[0].cpu() for each in scores[:3])
-        return choose_spans(
-            spans,
-            (shown + self.shown_shift).sigmoid(),
-            active.sigmoid(),
-            encoded.step_of,
-            encoded.duration,
+        scale, shift = (1, 0) if encoded.speech is None else self.calibration
+        confidence = (scale * shown + shift).sigmoid()
+        chosen = choose_spans(
+            spans, confidence, active.sigmoid(), encoded.step_of, encoded.duration
         )
+        return with_support(chosen, evidence, encoded.duration)
 
     def to_checkpoint(self) -> Checkpoint:
         arrays = weights_of(self.network) | (asdict(self.projection) if self.projection else {})
-        settings = {"shape": asdict(self.network.shape), "shown_shift": self.shown_shift}
+        settings = {"shape": asdict(self.network.shape), "calibration": self.calibration}
         return Checkpoint("aligner", self.recipe, settings, arrays)
 
     @classmethod
@@ -60,5 +60,5 @@ class Aligner(TrainedModel):
         load_weights(network, arrays)
         projection = Projection(arrays["picture"], arrays["text"]) if "text" in arrays else None
         return cls(
-            checkpoint.recipe, projection, checkpoint.settings["shown_shift"], network=network
+            checkpoint.recipe, projection, checkpoint.settings["calibration"], network=network
         )

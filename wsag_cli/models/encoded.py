@@ -99,5 +99,7 @@ def _pieces(cue: Cue) -> list[Cue]:
     joint = " " if cue.text.count(" ") >= count else ""
     cuts = np.linspace(0, len(words), count + 1).round().astype(int)
     times = cue.start + seconds * cuts / len(words)
-    parts = (Cue(*times[i : i + 2], joint.join(words[cuts[i] : cuts[i + 1]])) for i in range(count))
+    parts = (
+        Cue(times[i], times[i + 1], joint.join(words[cuts[i] : cuts[i + 1]])) for i in range(count)
+    )
     return [part for part in parts if part.text.strip()]

@@ -5,7 +5,7 @@ Models that read these curves, not the vectors behind them, carry over to new su
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
@@ -13,8 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from wsag_cli.models.encoded import Encoded, Speech
+from wsag_cli.timeline.spans import Prediction
 
 TOKEN_CURVES, TOKEN_FACTS, SPEECH_CURVES, PICTURE_CURVES, TIME_CURVES = 8, 5, 8, 7, 9
+_SEEN_FROM, _SAID_FROM = 0.3, 0.3
 _MAX_CELLS = 400_000  # Sentences × bins. Past it, bins grow longer to bound the memory.
 
 
@@ -61,12 +63,7 @@ def bin_count(encoded: Encoded) -> int:
     return 2 * max(1, round(bins / 2))
 
 
-def gather_evidence(encoded: Encoded, device: torch.device | None = None) -> Evidence:
-    with torch.device(device or "cpu"):
-        return _gather(encoded)
-
-
-def _gather(encoded: Encoded) -> Evidence:
+def gather_evidence(encoded: Encoded) -> Evidence:
     count, bins = len(encoded.sentences), bin_count(encoded)
     vectors = torch.as_tensor(np.concatenate([each.vectors for each in encoded.sentences])).float()
     lengths = [len(each.ids) for each in encoded.sentences]
@@ -177,6 +174,21 @@ def _picture_curves(encoded: Encoded, bins: int) -> Tensor:
     # Squashed, since a learnt projection can be far surer than a pretrained encoder.
     levels = [(each / 2).asinh() for each in (own, lead, below_peak, lead - lead.amax(0), change)]
     return torch.stack([torch.ones_like(own), share, *levels], -1)
+
+
+def with_support(prediction: Prediction, evidence: Evidence, duration: float) -> Prediction:
+    """Note whether the picture, and the speech, would each point to a sentence's best span."""
+    lead, said = evidence.picture_curves[..., 3], evidence.speech_curves[..., 3]
+    support = []
+    for sentence, row in prediction.best_rows().items():
+        start, end = (prediction.spans[row, 1:3] / duration * lead.shape[1]).round().astype(int)
+        support.append(
+            [
+                lead[sentence, start:end].mean() > _SEEN_FROM,
+                said[sentence, start:end].max() > _SAID_FROM,
+            ]
+        )
+    return replace(prediction, support=np.array(support))
 
 
 def resample(curves: Tensor, bins: int) -> Tensor:

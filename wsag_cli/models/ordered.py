@@ -8,23 +8,15 @@ from wsag_cli.features.extractor import Extractor
 from wsag_cli.features.recording import Recording
 from wsag_cli.models.base import Model
 from wsag_cli.models.encoded import Encoded, encode
-from wsag_cli.models.evidence import Evidence, gather_evidence, smooth
+from wsag_cli.models.evidence import Evidence, gather_evidence, smooth, with_support
 from wsag_cli.models.order import order_support
 from wsag_cli.models.span_grid import choose_spans, span_bounds, span_sums
 from wsag_cli.timeline.spans import Prediction
 
-P = dict(
-    leak=0.01,
-    beta=2.5,
-    share=0.5,
-    spread=0.5,
-    gamma=1.0,
-    smooth=0.2,
-    lag=0.0,
-    mid=0.45,
-    slope=14,
-    theta=1.0,
-)
+# Set by hand on YouCook2's dev files. Lengths are in shares of the video per step.
+_SMOOTHING, _USUAL_LENGTH, _LENGTH_SPREAD = 0.08, 0.65, 0.8
+_SHARPNESS, _INSIDE_FROM = 1.2, 0.5  # Per standard deviation of the match, and in those.
+_LEAK = 0.01
 
 
 class Ordered(Model):
@@ -36,31 +28,32 @@ def decode_in_order(encoded: Encoded) -> Prediction:
     evidence = gather_evidence(encoded)
     bins = len(evidence.time_mask)
     share = bins / len(set(encoded.step_of))
-    match, shown = _fuse(encoded, evidence, window=2 * round(P["smooth"] * share / 2) + 1)
+    match, shown = _fuse(encoded, evidence, window=2 * round(_SMOOTHING * share / 2) + 1)
     match, shown = (_with_details(each, evidence.step_of) for each in (match, shown))
     shown = shown.sigmoid()
 
-    place = (P["beta"] * match).softmax(-1)
-    forward, backward = order_support(place[None], (0.5 + shown / 2)[None], P["leak"])
-    place = place * (forward[0] + P["leak"]) * (backward[0] + P["leak"])
+    place = (_SHARPNESS * match).softmax(-1)
+    forward, backward = order_support(place[None], (0.5 + shown / 2)[None], _LEAK)
+    place = place * (forward[0] + _LEAK) * (backward[0] + _LEAK)
 
     lengths = span_bounds(bins)[1][:, :1]
     holds_peak = (span_sums(place.double()).clamp(min=1e-12) / lengths).log().float()
-    usual_length = -(((lengths / (P["share"] * share)).log() / P["spread"]) ** 2) / 2
-    contrast = span_sums(match - P["theta"]) / (P["share"] * share)
-    logits = holds_peak + usual_length + P["gamma"] * contrast
-    return choose_spans(logits, shown, None, encoded.step_of, encoded.duration)
+    usual_length = -(((lengths / (_USUAL_LENGTH * share)).log() / _LENGTH_SPREAD) ** 2) / 2
+    contrast = span_sums(match - _INSIDE_FROM) / (_USUAL_LENGTH * share)
+    logits = holds_peak + usual_length + contrast
+    chosen = choose_spans(logits, shown, None, encoded.step_of, encoded.duration)
+    return with_support(chosen, evidence, encoded.duration)
 
 
 def _fuse(encoded: Encoded, evidence: Evidence, window: int) -> tuple[Tensor, Tensor]:
-    """Each sentence's match over time [S, T] in standard deviations, and its logit of being shown."""
+    """The match over time [S, T], in standard deviations, and the logit [S] of being shown."""
     matches, verdicts, weights = [], [], []
     if encoded.speech is not None:
         importance = evidence.token_owner * evidence.token_facts[:, 0].sqrt()
         words = importance / importance.sum(1, keepdim=True)
         said = words @ evidence.token_curves[..., 2] + evidence.speech_curves[..., 0] / 2
         matches.append(smooth(said, window))
-        verdicts.append(P["slope"] * (said.amax(1) - P["mid"]))
+        verdicts.append(14 * (said.amax(1) - 0.43))
         # A few words over music should not outvote the picture.
         weights.append(min(1.0, 3 * float(evidence.time_curves[:, 1].mean())))
     if encoded.picture is not None:

@@ -31,19 +31,21 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
 
 
-def read_checkpoint(name: str) -> Checkpoint:
+def locate(name: str) -> Path | None:
+    """A model's checkpoint, or None for one that has no weights."""
     path = shipped().get(name, Path(name))
-    if not path.exists():
+    if name not in UNTRAINED and not path.exists():
         names = ", ".join([*shipped(), *UNTRAINED])
         raise WsagError(f"{name}: no such model or file; the models are {names}")
-    return Checkpoint.read(path)
+    return None if name in UNTRAINED else path
 
 
 def open_model(name: str) -> Model:
-    if name in UNTRAINED:
+    path = locate(name)
+    if path is None:
         where, options = UNTRAINED[name]
         return _class(where)(**options)
-    checkpoint = read_checkpoint(name)
+    checkpoint = Checkpoint.read(path)
     if checkpoint.kind not in CHECKPOINT_KINDS:
         raise WsagError(f"{name}: holds a {checkpoint.kind!r}, which is not a model that wsag has")
     try:

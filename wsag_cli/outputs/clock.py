@@ -1,11 +1,29 @@
 """Times as text."""
 
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
+
 
 def clock(seconds: float) -> str:
     """As a player shows it: 1:05, or 1:01:05."""
     minutes, whole = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
+
+
+def clock_range(start: float, end: float) -> str:
+    return f"{clock(round(start))}-{clock(round(end))}"
+
+
+def link_at(url: str, seconds: float) -> str:
+    """YouTube takes the time as a parameter; Vimeo and plain video files take it as a fragment."""
+    parts = urlsplit(quote(url, safe="%/:?=&#@+,;"))
+    if (parts.hostname or "").removeprefix("www.").removeprefix("m.") not in (
+        "youtube.com",
+        "youtu.be",
+    ):
+        return parts._replace(fragment=f"t={int(seconds)}").geturl()
+    query = dict(parse_qsl(parts.query)) | {"t": str(int(seconds))}
+    return parts._replace(query=urlencode(query), fragment="").geturl()
 
 
 def milliseconds(seconds: float) -> int:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from wsag_cli.outputs.clock import milliseconds, timestamp
@@ -26,7 +26,7 @@ def vtt(timeline: Timeline) -> str:
     return webvtt(_cues(timeline))
 
 
-def webvtt(cues: Iterator[tuple[int, int, str]]) -> str:
+def webvtt(cues: Iterable[tuple[int, int, str]]) -> str:
     return "WEBVTT\n\n" + "".join(
         f"{timestamp(start, '.')} --> {timestamp(end, '.')}\n{html.escape(text, quote=False)}\n\n"
         for start, end, text in cues

@@ -1,12 +1,14 @@
 """Turning a model's prediction into a Timeline."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from wsag_cli.article.article import Article
+from wsag_cli.features.recording import Recording
 from wsag_cli.timeline.spans import SHOWN_FROM, Prediction
-from wsag_cli.timeline.timeline import GroundedSentence, Segment
+from wsag_cli.timeline.timeline import Evidence, GroundedSentence, Segment
 
 
 def ground_sentences(
@@ -42,6 +44,30 @@ def ground_sentences(
             )
         )
     return tuple(grounded)
+
+
+def with_evidence(
+    sentences: tuple[GroundedSentence, ...], prediction: Prediction, recording: Recording
+) -> Iterator[GroundedSentence]:
+    """A model that does not say what supports a span is taken to have used all that it read."""
+    for index, sentence in enumerate(sentences):
+        if not sentence.shown:
+            yield sentence
+            continue
+        start, end = sentence.segments[0].start, sentence.segments[0].end
+        words = " ".join(
+            cue.text
+            for cue in recording.cues
+            if min(cue.end, end) - max(cue.start, start)
+            >= min(cue.end - cue.start, end - start) / 2
+        )
+        seen, said = (
+            (True, True) if prediction.support is None else prediction.support[index].tolist()
+        )
+        yield replace(
+            sentence,
+            evidence=Evidence(seen and recording.picture is not None, said and bool(words), words),
+        )
 
 
 def _segments(

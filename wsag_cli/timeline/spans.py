@@ -16,6 +16,7 @@ class Prediction:
     spans: np.ndarray  # Rows of [sentence, start, end, score], in any order.
     shown: np.ndarray | None = None  # The probability that each sentence is shown.
     repeats: np.ndarray | None = None  # Which rows are further showings of their sentence.
+    support: np.ndarray | None = None  # [sentences, 2]: is the best span seen, and is it said?
 
     def ranked(self) -> np.ndarray:
         """Row numbers from the highest score down; ties keep their order."""
@@ -25,6 +26,25 @@ class Prediction:
         ranked = self.ranked()
         sentences, first = np.unique(self.spans[ranked, 0].astype(int), return_index=True)
         return dict(zip(sentences.tolist(), ranked[first].tolist(), strict=True))
+
+
+def merge_predictions(parts: list[tuple[list[int], Prediction]], count: int) -> Prediction:
+    """Join predictions for excerpts of an article. A shared sentence takes its surest one."""
+    shown, support, source = np.full(count, -1.0), np.ones((count, 2), bool), np.zeros(count, int)
+    for number, (sentences, part) in enumerate(parts):
+        assert part.shown is not None
+        surer = part.shown > shown[sentences]
+        taken = np.array(sentences)[surer]
+        shown[taken], source[taken] = part.shown[surer], number
+        if part.support is not None:
+            support[taken] = part.support[surer]
+    spans, repeats = [], []
+    for number, (sentences, part) in enumerate(parts):
+        original = np.array(sentences)[part.spans[:, 0].astype(int)]
+        own = source[original] == number
+        spans.append(np.column_stack([original, part.spans[:, 1:]])[own])
+        repeats.append(np.zeros(own.sum(), bool) if part.repeats is None else part.repeats[own])
+    return Prediction(np.concatenate(spans), shown, np.concatenate(repeats), support)
 
 
 def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 from wsag_cli.article.article import Article, Sentence
 
 VERSION = 1
-_DOUBTFUL_BELOW = 0.3
+DOUBTFUL_BELOW = 0.3
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,16 @@ class Segment:
 class Video:
     path: str
     duration: float
+    url: str | None = None  # For links in the outputs; it is not saved.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Whether the picture and the speech support the best segment, and what is said in it."""
+
+    seen: bool
+    said: bool
+    words: str
 
 
 @dataclass(frozen=True)
@@ -34,11 +44,12 @@ class GroundedSentence:
     shown: bool
     confidence: float
     segments: tuple[Segment, ...]
+    evidence: Evidence | None = None
 
     @property
     def is_doubtful(self) -> bool:
         """Shown, but worth a look: it may be absent, or somewhere else."""
-        return self.shown and self.segments[0].score < _DOUBTFUL_BELOW
+        return self.shown and self.segments[0].score < DOUBTFUL_BELOW
 
 
 @dataclass(frozen=True)
@@ -63,4 +74,5 @@ class Timeline:
         return list(zip(self.article.numbers(), self.sentences, strict=True))
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": VERSION, **asdict(self)}
+        video = {"path": self.video.path, "duration": self.video.duration}
+        return {"version": VERSION, **asdict(self), "video": video}

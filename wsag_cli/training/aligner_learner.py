@@ -40,6 +40,8 @@ class AlignerSettings:
     edits: Edits = field(default_factory=Edits)
     speech_alone: float = 0.5  # How often a video with both kinds of evidence is shown with one.
     picture_alone: float = 0.22
+    # A projection ties a model to its own kind of video, whose pace and order are worth learning.
+    projection_edits: float = 0.2
     kept_on_dev: float = 0  # Shift the confidences until this share of shown sentences is kept.
     relabel_every: int = 15  # Epochs between guesses at the times of unlabelled pairs.
 
@@ -89,12 +91,15 @@ class AlignerLearner(Learner):
         if len(widths) > 1:
             raise WsagError(f"the features have different widths: {sorted(widths)}")
         self.needs_projection = bool(widths) and not extractor.picture_is_joint
+        self.edits = settings.edits.scaled(
+            settings.projection_edits if self.needs_projection else 1
+        )
         self.projection = start.projection if start and self.needs_projection else None
         shape = replace(
             settings.shape, text_width=self.originals[0].encoded.sentences[0].vectors.shape[1]
         )
         self.network = start.network if start else AlignerNetwork(shape)
-        self.shown_shift = start.shown_shift if start else 0.0
+        self.calibration = start.calibration if start else (1.0, 0.0)
         self.examples: list[Example] = []
 
     def begin_epoch(self, epoch: int, network: nn.Module) -> None:
@@ -145,7 +150,7 @@ class AlignerLearner(Learner):
         others = [
             each for each in others if not has_query or each.encoded.sentences[0].query is not None
         ]
-        example = edit(example, others, self.settings.edits, random)
+        example = edit(example, others, self.edits, random)
         chance = random.random()
         if example.encoded.speech is not None and chance < self.settings.speech_alone:
             return replace(example, encoded=replace(example.encoded, picture=None))
@@ -158,14 +163,20 @@ class AlignerLearner(Learner):
 
     def model(self, network: nn.Module) -> Aligner:
         assert isinstance(network, AlignerNetwork)
-        return Aligner(self.extractor.recipe, self.projection, self.shown_shift, network=network)
+        return Aligner(self.extractor.recipe, self.projection, self.calibration, network=network)
 
-    def calibrated(self, model: TrainedModel, shown_confidences: list[float]) -> TrainedModel:
+    def calibrated(self, model: TrainedModel, verdicts: list[tuple[float, bool]]) -> TrainedModel:
+        """Put one half where the wanted share of shown sentences is kept; then fit the slope."""
         assert isinstance(model, Aligner)
         if not self.settings.kept_on_dev:
             return model
-        lowest = np.quantile(shown_confidences, 1 - self.settings.kept_on_dev).clip(0.01, 0.99)
-        return replace(model, shown_shift=model.shown_shift - float(np.log(lowest / (1 - lowest))))
+        confidence, shown = np.array(verdicts).T
+        logits = np.log(confidence.clip(1e-6)) - np.log((1 - confidence).clip(1e-6))
+        middle = float(np.quantile(logits[shown > 0], 1 - self.settings.kept_on_dev))
+        slopes = np.linspace(0.5, 2, 31)
+        losses = np.logaddexp(0, slopes[:, None] * (logits - middle) * (1 - 2 * shown)).sum(1)
+        slope, (scale, shift) = float(slopes[losses.argmin()]), model.calibration
+        return replace(model, calibration=(slope * scale, slope * (shift - middle)))
 
     def state(self) -> dict[str, np.ndarray]:
         guesses = json.dumps([self.originals[index].labels for index in self.unlabelled])

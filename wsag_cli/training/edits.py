@@ -5,7 +5,7 @@ steps, come at any pace, and have articles with details.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -24,7 +24,7 @@ class Edits:
     """The probability of each edit."""
 
     script: float = 0.3
-    crop: float = 0.2
+    crop: float = 0.08
     cut: float = 0.9
     repeat: float = 0.1
     tighten: float = 0.15
@@ -35,8 +35,15 @@ class Edits:
     foreign: float = 0.85
     move: float = 0.45
     shuffle: float = 0.12
-    blur: float = 0.3
+    remarks: float = 0.05
+    blur: float = 0.2
     pace: float = 0.25  # The standard deviation of the logarithm of the speed.
+
+    def scaled(self, factor: float) -> "Edits":
+        """Cuts stay as frequent, since skipped steps are rare in any dataset."""
+        return Edits(
+            **{name: value * factor for name, value in asdict(self).items()} | {"cut": self.cut}
+        )
 
 
 def edit(example: Example, others: Sequence[Example], edits: Edits, random: Generator) -> Example:
@@ -63,15 +70,18 @@ def edit(example: Example, others: Sequence[Example], edits: Edits, random: Gene
         families = _group(families, random, keep_details=False)
     if random.random() < edits.drop:
         families = [each for each in families if random.random() < 0.6] or families
-    if random.random() < edits.blur:
-        families = [[(_blur(words, random), label) for words, label in each] for each in families]
     if random.random() < edits.shuffle * (1 + scripted):
         families = [families[index] for index in random.permutation(len(families))]
     elif random.random() < edits.move:
         moved = families.pop(random.integers(len(families)))
         families.insert(random.integers(len(families) + 1), moved)
+    strangers = [each for each in others if each.task != example.task]
     if random.random() < edits.foreign:
-        _add_foreign(families, [each for each in others if each.task != example.task], random)
+        _add_foreign(families, strangers, random)
+    if random.random() < edits.remarks:
+        _add_remarks(families, strangers, random)
+    if random.random() < edits.blur * (1 + 3 * scripted):
+        families = [[(_blur(words, random), label) for words, label in each] for each in families]
     return example.with_families(families)
 
 
@@ -174,25 +184,43 @@ def _group(families: list[Family], random: Generator, keep_details: bool) -> lis
 
 
 def _blur(words: Words, random: Generator) -> Words:
-    """Leave some words out, and match the rest less well, as another author's words would."""
+    """Leave some words out, and shift the meaning of the rest, as another author's words would."""
     kept = random.random(len(words.ids)) < 0.8
     kept[random.integers(len(kept))] = True
     vectors = words.vectors[kept].astype(np.float32)
-    noise = (
-        random.standard_normal(vectors.shape, np.float32) * vectors.std() * random.uniform(0, 0.7)
+    each = (
+        random.standard_normal(vectors.shape, np.float32) * vectors.std() * random.uniform(0, 0.5)
     )
-    ids = np.where(random.random(len(vectors)) < 0.3, -1, words.ids[kept])
-    return Words(vectors + noise, ids, words.query)
+    shared = random.standard_normal(vectors.shape[1], np.float32) * vectors.mean(0).std()
+    ids = np.where(random.random(len(vectors)) < 0.5, -1, words.ids[kept])
+    return Words(vectors + each + shared * random.uniform(0.2, 1.1), ids, words.query)
+
+
+def _add_remarks(families: list[Family], others: list[Example], random: Generator) -> None:
+    """Many details, as on wikiHow: some say the step again, and most are not in the video."""
+    for family in families:
+        step = family[0][0]
+        for _ in range(random.integers(5) if others else 0):
+            if step.alike and random.random() < 0.3:
+                family.append(
+                    (replace(step.alike[random.integers(len(step.alike))], query=step.query), None)
+                )
+            else:
+                family.append((_any_sentence(others, random), ()))
+
+
+def _any_sentence(examples: list[Example], random: Generator) -> Words:
+    sentences = examples[random.integers(len(examples))].encoded.sentences
+    return sentences[random.integers(len(sentences))]
 
 
 def _add_foreign(families: list[Family], others: list[Example], random: Generator) -> None:
     has_details = any(len(family) > 1 for family in families)
     for _ in range(random.integers(1, 4) if others else 0):
-        sentences = others[random.integers(len(others))].encoded.sentences
-        foreign: Family = [(sentences[random.integers(len(sentences))], ())]
+        foreign: Family = [(_any_sentence(others, random), ())]
         if has_details and random.random() < 0.6:
             families[random.integers(len(families))] += foreign
         else:
             if has_details and random.random() < 0.5:
-                foreign.append((sentences[random.integers(len(sentences))], ()))
+                foreign.append((_any_sentence(others, random), ()))
             families.insert(random.integers(len(families) + 1), foreign)

@@ -25,10 +25,10 @@ def as_explainer(example: Example, random: Generator) -> Example:
     if not told:
         return example
     first, last = min(told), max(told)
-    intro, outro = random.integers(6), random.integers(4)
+    intro, outro = int(random.integers(6)), int(random.integers(4))
     asides = [*range(min(intro, first)), *range(max(len(cues) - outro, last + 1), len(cues))]
     asides += [cue for cue in range(first, last) if random.random() < 0.04]
-    lines = {cue: (_line(speech, cues[cue], None, random), []) for cue in asides} | told
+    lines = {cue: (_line(speech, cues[cue], None, random), list[int]()) for cue in asides} | told
 
     rate, clock = random.uniform(3, 4.5), random.uniform(0.3, 5)
     spans: dict[int, Segments] = {}
@@ -65,7 +65,9 @@ def _tell_steps(
     for index in example.shown:
         words, (start, end) = example.encoded.sentences[index], (example.labels[index] or ())[0]
         near = [
-            cue for cue in np.flatnonzero((ends > start - 2) & (starts < end)) if cue not in told
+            cue
+            for cue in np.flatnonzero((ends > start - 2) & (starts < end)).tolist()
+            if cue not in told
         ]
         near = sorted(near, key=lambda cue: -meanings[cue] @ words.meaning)
         for rank, cue in enumerate(near[:4]):
@@ -78,7 +80,7 @@ def _tell_steps(
 
 def _line(speech: Speech, cue: np.ndarray, about: Words | None, random: Generator) -> np.ndarray:
     """A sentence's worth of a cue's tokens: the stretch that says most `about` a step."""
-    length = min(len(cue), random.integers(*_LINE_TOKENS))
+    length = min(len(cue), int(random.integers(*_LINE_TOKENS)))
     fit = speech.vectors[cue] @ about.meaning if about else random.random(len(cue))
     first = np.convolve(fit, np.ones(length), "valid").argmax()
     return cue[first : first + length]

@@ -9,9 +9,9 @@ import torch
 
 from wsag_cli.datasets.jsonl import to_row
 from wsag_cli.datasets.pair import Pair
-from wsag_cli.errors import WsagError
+from wsag_cli.errors import WsagError, naming
 from wsag_cli.evaluation.metrics import VideoScore
-from wsag_cli.evaluation.scoring import naming, predict_all, score_all
+from wsag_cli.evaluation.scoring import predict_all, score_all
 from wsag_cli.features import glove
 from wsag_cli.features.cache import Cache, digest
 from wsag_cli.features.extractor import Extractor
@@ -113,7 +113,7 @@ class Job:
         picture = self.encoder or next(iter(ready), base.picture_encoder or PICTURE_ENCODER)
         return replace(
             base,
-            picture_encoder=picture if sees else start and base.picture_encoder,
+            picture_encoder=picture if sees else base.picture_encoder if start else None,
             speech_model=base.speech_model if hears or start else None,
             text_encoder=(not self._glove and self.text_encoder) or base.text_encoder,
             simplify=self.simplify or base.simplify,
@@ -121,7 +121,7 @@ class Job:
 
     def _observe(self, extractor: Extractor) -> Iterator[Observed]:
         for pair in track("Reading videos", self.pairs):
-            with naming(pair):
+            with naming(pair.id):
                 recording = extractor.record(pair.source, " ".join(pair.article.texts), self.use)
             if recording.used:
                 yield replace(pair, article=extractor.recipe.as_read(pair.article)), recording

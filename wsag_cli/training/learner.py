@@ -49,8 +49,8 @@ class Learner(ABC):
     @abstractmethod
     def model(self, network: nn.Module) -> TrainedModel: ...
 
-    def calibrated(self, model: TrainedModel, shown_confidences: list[float]) -> TrainedModel:
-        """The model to save, given its confidences in the dev sentences that are shown."""
+    def calibrated(self, model: TrainedModel, verdicts: list[tuple[float, bool]]) -> TrainedModel:
+        """The model to save, given its confidence in each dev sentence and the truth."""
         return model
 
     def state(self) -> dict[str, np.ndarray]:

@@ -174,8 +174,7 @@ class Run:
             if report["dev"]["mIoU"] <= self.progress.best_dev:
                 return
             self.progress.best_dev = report["dev"]["mIoU"]
-            shown = [confidence for each in videos for confidence, truth in each.verdicts if truth]
-            model = self.learner.calibrated(model, shown)
+            model = self.learner.calibrated(model, [v for each in videos for v in each.verdicts])
         report["saved"] = True
         replace(model.to_checkpoint(), training=self.record | {"kept": report}).write(self.output)
 

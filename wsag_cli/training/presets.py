@@ -1,12 +1,14 @@
 """The models that can be trained. A row of a paper's table is the baseline with some changes."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from wsag_cli.errors import WsagError
 from wsag_cli.models.aligner import Aligner
 from wsag_cli.models.base import TrainedModel
-from wsag_cli.models.registry import read_checkpoint
+from wsag_cli.models.checkpoint import Checkpoint
+from wsag_cli.models.registry import locate
 from wsag_cli.training.aligner_learner import AlignerLearner, AlignerSettings
 from wsag_cli.training.settings import changed
 from wsag_cli.training.tan_learner import TanLearner, TanSettings
@@ -47,4 +49,5 @@ def for_fine_tuning(name: str, start: TrainedModel) -> tuple[Any, AlignerSetting
     if isinstance(start, Aligner):
         gentle = changed(AlignerSettings(), epochs=20, learning_rate=3e-4)
         return AlignerLearner, replace(gentle, shape=start.network.shape)
-    return TanLearner, changed(TanSettings(), **read_checkpoint(name).training.get("settings", {}))
+    checkpoint = Checkpoint.read(locate(name) or Path(name))
+    return TanLearner, changed(TanSettings(), **checkpoint.training.get("settings", {}))

@@ -53,7 +53,9 @@ def _embed(files: list[Path], extractor: Extractor) -> np.ndarray:
         except OSError as error:
             raise WsagError(f"{file}: not an image") from error
         fit = ImageOps.fit if encoder.crop else Image.Image.resize
-        return np.stack([fit(image, square, Image.Resampling.BILINEAR)] * encoder.frames_per_clip)
+        return np.stack(
+            [np.array(fit(image, square, Image.Resampling.BILINEAR))] * encoder.frames_per_clip
+        )
 
     key = digest("stills", encoder.fingerprint, [file_digest(file) for file in files])
     compute = lambda: {"rows": np.stack(list(encoder.embed_clips(map(clip, files))))}  # noqa: E731

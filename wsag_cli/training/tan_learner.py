@@ -117,7 +117,7 @@ class TanLearner(Learner):
         return int(epoch >= self.objective.warm_up * self.schedule.epochs)
 
     def losses(self, draws: Sequence[tuple[int, Generator]], epoch: int) -> dict[str, Tensor]:
-        videos, texts, pairings, chosen = [], [], [], []
+        videos, texts, pairings, chosen = list[_Item](), [], [], []
         for index, random in draws:
             item, first = self.items[index], len(videos)
             other = self._other_task(item, random)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -84,7 +85,9 @@ class Tan(TrainedModel):
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> "Tan":
-        settings = checkpoint.settings | {"shape": TanShape(**checkpoint.settings["shape"])}
+        settings: dict[str, Any] = checkpoint.settings | {
+            "shape": TanShape(**checkpoint.settings["shape"])
+        }
         return cls(checkpoint.recipe, arrays=checkpoint.arrays, **settings)
 
 

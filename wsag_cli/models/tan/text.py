@@ -42,7 +42,7 @@ class GloveLstm(SentenceEncoder):
         packed = pack_sequence([self._embed(text) for text in texts], enforce_sorted=False)
         device = next(self.parameters()).device
         with torch.autocast(device.type, enabled=False):
-            _, (hidden, _) = self.lstm(packed.to(device))
+            _, (hidden, _) = self.lstm(packed.to(device=device))
         return hidden[-self.directions :].transpose(0, 1).flatten(1)
 
     def _embed(self, text: str) -> Tensor:

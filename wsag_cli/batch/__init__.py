@@ -1,0 +1,1 @@
+"""Grounding a whole library, on one machine or a cluster."""
