@@ -173,3 +173,10 @@ def test_simplification():
     text = "Then gently mix in 1 1/2 teaspoons (7 mL) of vanilla and 2 lemons (washed)."
     assert simplify(text) == "Then mix in vanilla and 2 lemons."
     assert simplify("(2 cups)") == "(2 cups)"
+
+
+def test_short_western_text_and_terminal_colours(write):
+    steps = ["Heat to 180°C.", "Add ½ cup of milk.", "Don’t stir."]
+    text = "\n".join(f"\x1b[32m{number}. {step}\x1b[0m" for number, step in enumerate(steps, 1))
+    assert read_article(write("a.md", text)).texts == steps
+    assert read_article(write("a.txt", "\n".join(steps).encode("cp1252"))).texts == steps

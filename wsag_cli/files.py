@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from wsag_cli.errors import WsagError, naming
 
@@ -18,6 +18,8 @@ VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg"),
     *(".flv", ".wmv", ".ogv", ".3gp", ".mxf", ".m4a", ".mp3", ".wav", ".flac", ".ogg", ".opus"),
 )
+
+_NOT_TEXT = re.compile(r"[\ufeff\0]|\x1b\[[\d;]*m")  # Byte order marks, padding, terminal colours.
 
 # Set by --encoding, for every text file that a command reads.
 text_encoding: ContextVar[str | None] = ContextVar("text_encoding", default=None)
@@ -51,20 +53,23 @@ def decode(data: bytes) -> str:
     """Text in whichever encoding it was saved, with plain newlines."""
     import chardet
 
+    # Among all the encodings that there ever were, short Western text is often misread.
+    options: dict[str, Any] = {
+        "prefer_superset": True,
+        "encoding_era": chardet.EncodingEra.MODERN_WEB,
+    }
     encoding = (
-        text_encoding.get()
-        or chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+        text_encoding.get() or chardet.detect(data, max_bytes=len(data) + 1, **options)["encoding"]
     )
     if encoding is None:
         raise WsagError("not a text file")
     try:
-        return (
-            data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        )
+        text = _NOT_TEXT.sub("", data.decode(encoding))
     except LookupError as error:
         raise WsagError(f"there is no encoding called {encoding}") from error
     except UnicodeError as error:
         raise WsagError(f"not valid {encoding} text; name its encoding with --encoding") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit_mb: int) -> str:

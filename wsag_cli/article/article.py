@@ -48,7 +48,7 @@ class Article:
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise WsagError('"sentences" must be a list of objects, each with a "text"')
         sentences = (
-            Sentence(row.get("text"), row.get("parent"), row.get("section")) for row in rows
+            Sentence(row.get("text"), _index(row.get("parent")), row.get("section")) for row in rows
         )
         title = data.get("title")
         return cls(tuple(sentences), None if title is None else str(title))
@@ -82,3 +82,8 @@ class Article:
             else:
                 counts[step][1] += 1
                 yield "{}.{}".format(*counts[step])
+
+
+def _index(value: Any) -> Any:
+    """pandas writes 2.0 for a 2 in a column that has gaps."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

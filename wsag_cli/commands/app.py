@@ -1,6 +1,8 @@
 """The `wsag` command."""
 
+import io
 import os
+import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -63,4 +65,6 @@ def main() -> None:
     # NumPy's products here are small, and its idle threads would spin against torch's.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # For terminals that lack a character.
     app(prog_name="wsag")

@@ -181,7 +181,8 @@ def with_support(prediction: Prediction, evidence: Evidence, duration: float) ->
     lead, said = evidence.picture_curves[..., 3], evidence.speech_curves[..., 3]
     support = []
     for sentence, row in prediction.best_rows().items():
-        start, end = (prediction.spans[row, 1:3] / duration * lead.shape[1]).round().astype(int)
+        start, end = prediction.spans[row, 1:3] / duration * lead.shape[1]
+        start, end = math.floor(start + 0.01), math.ceil(end - 0.01)
         support.append(
             [
                 lead[sentence, start:end].mean() > _SEEN_FROM,

@@ -1,17 +1,33 @@
 """Spans as a start and one of a few dozen lengths, which keeps their number linear in time."""
 
+import math
 from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wsag_cli.timeline.spans import Prediction, iou, suppress
+from wsag_cli.timeline.spans import SHOWN_FROM, Prediction, iou, suppress
 
 _LENGTHS = sorted({round(1.11**power) for power in range(68)})  # 1, 2, 3 … 1,088 bins.
 _SAMPLES = 384
 _REPEAT_FROM = 0.6
+_BORDER_SHARE = 0.4
+
+
+class _Ranked(NamedTuple):
+    """One sentence's spans in bins, the best first."""
+
+    spans: np.ndarray
+    scores: np.ndarray
+    repeats: np.ndarray
+
+    @property
+    def reported(self) -> np.ndarray:
+        return np.concatenate([self.spans[:1], self.spans[self.repeats]])
 
 
 @cache
@@ -54,31 +70,52 @@ def choose_spans(
     bins = logits.shape[-1]
     grid = torch.stack(torch.broadcast_tensors(*span_bounds(bins)), -1).flatten(0, 1).numpy()
     fits = grid[:, 1] <= bins
+    confidence = shown.double().numpy()
+
+    def sampled(sentence: int) -> tuple[np.ndarray, np.ndarray]:
+        return _sample(grid, logits[sentence].flatten().numpy()[fits])
+
+    def ranked(sentence: int, spans: np.ndarray, weights: np.ndarray) -> _Ranked:
+        return _rank(spans, weights, None if active is None else active[sentence].numpy())
+
     grid = grid[fits]
-    confidence = shown.double().cpu().numpy()
-    reported: dict[int, np.ndarray] = {}
-    rows, repeats = [], []
-    for sentence, step in enumerate(step_of):
-        scores = logits[sentence].flatten().float().cpu().numpy()[fits]
-        spans, weights = _sample(grid, scores)
-        if step != sentence:
-            spans, weights, overlapping = _cut_to(reported[step], spans, weights)
-            confidence[sentence] = min(
-                confidence[sentence] * min(1, 4 * overlapping), confidence[step]
-            )
-        overlap = iou(spans, spans)
-        # Half the credit is for the overlap itself, and half for getting it past one half.
-        expected = (overlap + (4 * overlap - 1.5).clip(0, 1)) @ weights / 2
-        kept = suppress(spans, expected)
-        again = [] if active is None else _repeats(spans, kept, active[sentence].cpu().numpy())
-        reported[sentence] = spans[[kept[0], *again]]
-        seconds = spans[kept].astype(float) * duration / bins
-        score = expected[kept] * max(confidence[sentence], 1e-3)
-        rows.append(
-            np.column_stack([np.full(len(kept), sentence), seconds.clip(max=duration), score])
+    chosen = {step: ranked(step, *sampled(step)) for step in dict.fromkeys(step_of)}
+    _share_borders([each for step, each in chosen.items() if confidence[step] >= SHOWN_FROM])
+    for detail, step in enumerate(step_of):
+        if detail != step:
+            spans, weights, overlapping = _cut_to(chosen[step].reported, *sampled(detail))
+            confidence[detail] = min(confidence[detail] * min(1, 4 * overlapping), confidence[step])
+            chosen[detail] = ranked(detail, spans, weights)
+    rows = [
+        (
+            sentence,
+            *(span * duration / bins).clip(max=duration),
+            score * max(confidence[sentence], 1e-3),
         )
-        repeats += [index in again for index in kept]
-    return Prediction(np.concatenate(rows), confidence, np.array(repeats))
+        for sentence, each in chosen.items()
+        for span, score in zip(each.spans, each.scores, strict=True)
+    ]
+    return Prediction(
+        np.array(rows), confidence, np.concatenate([e.repeats for e in chosen.values()])
+    )
+
+
+def _rank(spans: np.ndarray, weights: np.ndarray, active: np.ndarray | None) -> _Ranked:
+    overlap = iou(spans, spans)
+    # Half the credit is for the overlap itself, and half for getting it past one half.
+    expected = (overlap + (4 * overlap - 1.5).clip(0, 1)) @ weights / 2
+    kept = suppress(spans, expected)
+    again = [] if active is None else _repeats(spans, kept, active)
+    return _Ranked(spans[kept].astype(float), expected[kept], np.isin(kept, again))
+
+
+def _share_borders(steps: list[_Ranked]) -> None:
+    """Each step hedges outwards. Where two overlap a little, they meet in the middle."""
+    best = sorted((each.spans[0] for each in steps), key=tuple)
+    for earlier, later in pairwise(best):
+        shorter = min(earlier[1] - earlier[0], later[1] - later[0])
+        if 0 < earlier[1] - later[0] <= _BORDER_SHARE * shorter:
+            earlier[1] = later[0] = (earlier[1] + later[0]) / 2
 
 
 def _sample(grid: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +142,7 @@ def _cut_to(
 def _repeats(spans: np.ndarray, kept: list[int], active: np.ndarray) -> list[int]:
     taken = kept[:1]
     for index in kept[1:]:
-        start, end = spans[index].astype(int)
+        start, end = math.floor(spans[index, 0]), math.ceil(spans[index, 1])
         apart = ((spans[taken, 0] > end) | (spans[taken, 1] < start)).all()
         if apart and active[start:end].mean() >= _REPEAT_FROM:
             taken.append(index)

@@ -76,7 +76,7 @@ def _segments(
     """The best of the ranked spans that reaches into `bounds`, then the repeats, cut to fit."""
     found = False
     for (_, start, end, score), repeat in zip(spans.tolist(), repeats, strict=True):
-        cuts = [(max(round(start, 2), b.start), min(round(end, 2), b.end)) for b in bounds]
+        cuts = [(max(round(start, 1), b.start), min(round(end, 1), b.end)) for b in bounds]
         start, end = max(cuts, key=lambda cut: cut[1] - cut[0])
         if start < end and (repeat or not found):
             found = True

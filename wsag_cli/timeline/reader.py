@@ -31,7 +31,7 @@ def find_video(timeline: Timeline, saved_at: Path) -> Path:
 
 def _timeline(data: Any) -> Timeline:
     match data:
-        case {"version": version} if version != VERSION:
+        case {"version": version} if str(version) != str(VERSION):
             raise WsagError(f"has format version {version}; upgrade wsag to read it")
         case {"video": {"path": str(path), "duration": duration}} if (
             is_number(duration) and duration > 0

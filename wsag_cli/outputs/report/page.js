@@ -53,12 +53,14 @@ function follow() {
   find("#tracks").style.setProperty("--now", percent(now));
   // Of the spans that hold now, the one that began last: a detail rather than its step.
   let latest = { start: -1, row: null };
+  const asked = sentences.findIndex((each) => each.segments.includes(stopAt));
   sentences.forEach((sentence, index) => {
+    if (asked >= 0 && index !== asked && sentence.parent !== asked) return;
     for (const { start, end } of sentence.segments) {
       if (start <= now + 0.01 && now < end && start >= latest.start) latest = { start, row: rows[index] };
     }
   });
-  if (latest.row === current || (video.paused && video.played.length && !video.seeking && !latest.row)) return;
+  if (latest.row === current || (video.paused && !video.seeking)) return;
   for (const row of rows) {
     row.classList.toggle("current", row === latest.row);
     find(".play", row).ariaCurrent = row === latest.row ? "true" : null;
