@@ -6,10 +6,12 @@ import subprocess
 import sys
 
 import pytest
+import typer
 
 import wsag_cli
 from tests.conftest import EXAMPLES
 from tests.synthetic import make_video
+from wsag_cli.commands.app import app
 from wsag_cli.files import write_file
 
 VIDEO, ARTICLE = EXAMPLES / "spreadsheet.mp4", EXAMPLES / "spreadsheet.md"
@@ -127,3 +129,40 @@ def test_a_full_disk_leaves_the_old_file(write, tmp_path, monkeypatch):
     with pytest.raises(wsag_cli.WsagError, match="No space left"):
         write_file(path, "new")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_check_names_the_omitted_step(timeline, wsag):
+    found = json.loads(wsag("check", VIDEO, ARTICLE, "--format", "json", status=1).stdout)
+    assert [each["step"] for each in found["missing"]] == [4]
+    assert (found["unrelated"], found["out_of_order"]) == (False, [])
+    assert "Passed: 8 of 8" in wsag("check", VIDEO, ARTICLE, "--threshold", 0).stdout
+
+
+def test_an_unrelated_article_is_recognised(timeline, wsag, write):
+    tyre = "Loosen the wheel nuts.\nJack up the car.\nFit the spare tyre.\nLower the car.\n"
+    assert "may be unrelated" in wsag("ground", VIDEO, write("a.txt", tyre)).stderr
+
+
+def test_each_step_carries_what_was_said(timeline):
+    evidence = timeline.steps[6].evidence
+    assert evidence.said and "graph button" in evidence.words
+
+
+def test_the_order_of_methods_does_not_matter(model, timeline, write):
+    steps = [f"1. {step.text}\n" for step in timeline.steps]
+    text = f"## Method 1\n{''.join(steps[5:])}## Method 2\n{''.join(steps[:3])}"
+    starts = [step.segments[0].start for step in model.ground(VIDEO, write("a.md", text)).steps]
+    assert starts == pytest.approx([48.6, 57.9, 71.4, 7.1, 18.7, 31.5], abs=6)
+
+
+def test_the_readmes_training_example(timeline, wsag, tmp_path):
+    dataset, mine = EXAMPLES / "spreadsheet.jsonl", tmp_path / "mine.safetensors"
+    wsag("train", dataset, "-o", mine, "--init", "aligner")
+    scores = json.loads(wsag("eval", dataset, "--model", mine, "--format", "json").stdout)
+    assert scores[str(mine)]["mIoU"] > scores["blind"]["mIoU"] + 20
+    assert "7 of 8 steps shown" in wsag("ground", VIDEO, ARTICLE, "--model", mine).stdout
+
+
+def test_every_option_has_help():
+    for command in typer.main.get_command(app).commands.values():
+        assert command.help and all(each.help for each in command.params), command.name

@@ -35,7 +35,7 @@ def extract(
     from wsag_cli.media.container import probe
     from wsag_cli.progress import log
 
-    recipe = Recipe(encoder or PICTURE_ENCODER, speech_model or SPEECH_MODEL)
+    recipe = Recipe(encoder or PICTURE_ENCODER, speech_model or SPEECH_MODEL).anchored()
     extraction = Extraction(
         output.absolute(), recipe, use, language, encoding, device, not no_cache, every_frame
     )

@@ -8,7 +8,7 @@ from wsag_cli.outputs.formats import as_json
 from wsag_cli.timeline.coverage import Coverage
 from wsag_cli.timeline.timeline import Timeline
 
-UNRELATED = "The video shows little of this article; they may be about different things."
+UNRELATED = "No step was found surely: the article may be unrelated to this video."
 
 
 def print_findings(timeline: Timeline, coverage: Coverage, format: str) -> None:

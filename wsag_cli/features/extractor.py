@@ -132,7 +132,9 @@ class Extractor:
                 return None
             encoder = self.picture_encoder
             pace = 0 if self.every_frame else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
-            key = digest("picture", video.digest, encoder.fingerprint, *[pace][: bool(pace)])
+            key = digest(
+                "picture", video.digest, encoder.fingerprint, *[pace, 40][: 2 * bool(pace)]
+            )
             return self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
         if source.features and not narrated:
             raise WsagError(

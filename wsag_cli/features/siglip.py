@@ -46,5 +46,8 @@ class Siglip(Clip):
         else:
             ids = self.tokenizer.encode(text).ids
             token = self.model.settings("tokenizer_config.json")["pad_token"]
-            padding = self.tokenizer.token_to_id(token) or 0
+            padding = (
+                self.tokenizer.token_to_id(token["content"] if isinstance(token, dict) else token)
+                or 0
+            )
         return ids + [padding] * (length - len(ids))

@@ -82,10 +82,11 @@ class Transcriber:
     @cached_property
     def whisper(self) -> WhisperModel:
         options = {"device": "cpu", "compute_type": "int8", "cpu_threads": torch.get_num_threads()}
+        folder = self.prepare()
         try:
-            return WhisperModel(str(self.prepare()), **options)
+            return WhisperModel(str(folder), **options)
         except Exception:  # A damaged conversion fails in CTranslate2, tokenizers or json.
-            shutil.rmtree(self.prepare())
+            shutil.rmtree(folder)
             return WhisperModel(str(self.prepare()), **options)
 
     def transcribe(self, media: Media, choose: Callable[[dict[str, float]], str]) -> list[Cue]:

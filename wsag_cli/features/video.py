@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from wsag_cli.features.picture import PictureEncoder
 
 _FRAMES_AT_ONCE = 300
-_FREE_LOOKS = 16  # Short videos are cheap, and have the shortest steps.
+_FREE_LOOKS, _MIN_LOOKS = 16, 40  # Short videos are cheap, and have the shortest steps.
 
 
 @dataclass
@@ -52,7 +52,9 @@ class VideoFile:
                 looks = thumbnails(clips[:, length // 2])
                 shots = [range(row, row + 1) for row in range(len(block))]
                 if seconds_per_look:
-                    budget = len(block) * (1 / seconds_per_look + _FREE_LOOKS / rows)
+                    budget = len(block) * max(
+                        1 / seconds_per_look + _FREE_LOOKS / rows, _MIN_LOOKS / rows
+                    )
                     shots = split_into_shots(looks, round(budget))
                 for shot in shots:
                     held_for.append(len(shot))

@@ -1,7 +1,11 @@
-"""The untrained decoder: evidence peaks, drawn into article order, and widened into spans."""
+"""The untrained decoder: spans that hold a sentence's evidence, drawn into article order.
+
+Its few constants were set on YouCook2's dev files.
+"""
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from wsag_cli.article.article import Article
 from wsag_cli.features.extractor import Extractor
@@ -13,10 +17,11 @@ from wsag_cli.models.order import order_support
 from wsag_cli.models.span_grid import choose_spans, span_bounds, span_sums
 from wsag_cli.timeline.spans import Prediction
 
-# Set by hand on YouCook2's dev files. Lengths are in shares of the video per step.
-_SMOOTHING, _USUAL_LENGTH, _LENGTH_SPREAD = 0.08, 0.65, 0.8
-_SHARPNESS, _INSIDE_FROM = 1.2, 0.5  # Per standard deviation of the match, and in those.
-_LEAK = 0.01
+_LEAK = 0.003
+_LENGTH_SPREAD = 0.6
+_INSIDE_FROM = 0.5  # Standard deviations of the match above which a second is worth including.
+_COVERAGE_WEIGHT = 6
+_MAX_LAG = 3  # Seconds by which the action follows the words, in an unhurried video.
 
 
 class Ordered(Model):
@@ -28,47 +33,74 @@ def decode_in_order(encoded: Encoded) -> Prediction:
     evidence = gather_evidence(encoded)
     bins = len(evidence.time_mask)
     share = bins / len(set(encoded.step_of))
-    match, shown = _fuse(encoded, evidence, window=2 * round(_SMOOTHING * share / 2) + 1)
-    match, shown = (_with_details(each, evidence.step_of) for each in (match, shown))
-    shown = shown.sigmoid()
-
-    place = (_SHARPNESS * match).softmax(-1)
-    forward, backward = order_support(place[None], (0.5 + shown / 2)[None], _LEAK)
-    place = place * (forward[0] + _LEAK) * (backward[0] + _LEAK)
-
-    lengths = span_bounds(bins)[1][:, :1]
-    holds_peak = (span_sums(place.double()).clamp(min=1e-12) / lengths).log().float()
-    usual_length = -(((lengths / (_USUAL_LENGTH * share)).log() / _LENGTH_SPREAD) ** 2) / 2
-    contrast = span_sums(match - _INSIDE_FROM) / (_USUAL_LENGTH * share)
-    logits = holds_peak + usual_length + contrast
-    chosen = choose_spans(logits, shown, None, encoded.step_of, encoded.duration)
+    spans, shown = (
+        _with_details(each, encoded.step_of) for each in _fuse(encoded, evidence, share)
+    )
+    starts, ends = span_bounds(bins)
+    usual_length = min(1.15 * share**0.6, 0.7 * share)
+    spans = spans - ((ends[:, :1] / usual_length).log() / _LENGTH_SPREAD) ** 2 / 2
+    spans = (spans - 2 * (-starts / (0.4 * share)).exp()).masked_fill(ends > bins, -torch.inf)
+    spans = spans + _order_logits(spans, (shown + 3).sigmoid())
+    chosen = choose_spans(spans, shown.sigmoid(), None, encoded.step_of, encoded.duration)
     return with_support(chosen, evidence, encoded.duration)
 
 
-def _fuse(encoded: Encoded, evidence: Evidence, window: int) -> tuple[Tensor, Tensor]:
-    """The match over time [S, T], in standard deviations, and the logit [S] of being shown."""
-    matches, verdicts, weights = [], [], []
+def _fuse(encoded: Encoded, evidence: Evidence, share: float) -> tuple[Tensor, Tensor]:
+    """Logits of each span [S, lengths, T], and of being shown [S]."""
+    spans, verdicts, weights = [], [], []
     if encoded.speech is not None:
         importance = evidence.token_owner * evidence.token_facts[:, 0].sqrt()
         words = importance / importance.sum(1, keepdim=True)
         said = words @ evidence.token_curves[..., 2] + evidence.speech_curves[..., 0] / 2
-        matches.append(smooth(said, window))
-        verdicts.append(14 * (said.amax(1) - 0.43))
+        lag = round(min(_MAX_LAG, share / 14))
+        mentions = _delayed(evidence.token_curves[..., 1] ** 1.5, lag)
+        coverage = [
+            torch.tensordot(weight[own], 1 - (-2 * span_sums(mentions[own])).exp(), 1)
+            for weight, own in zip(words, evidence.token_owner, strict=True)
+        ]
+        spans.append(
+            _contrast(_delayed(said, lag), share) + _COVERAGE_WEIGHT * torch.stack(coverage)
+        )
+        # An article in quite other words matches less well throughout.
+        peaks = said.amax(1)
+        verdicts.append(14 * (peaks - min(0.43, 0.7 * float(peaks.median()))))
         # A few words over music should not outvote the picture.
         weights.append(min(1.0, 3 * float(evidence.time_curves[:, 1].mean())))
     if encoded.picture is not None:
         seen = evidence.picture_curves[..., 3]
-        matches.append(smooth(seen, window))
+        spans.append(5 * _contrast(seen, share))
         verdicts.append(4 * (smooth(seen, 3).amax(1) - 0.5))
-        weights.append(0.5)
+        weights.append(0.25)
     mix = torch.tensor(weights) / sum(weights)
-    standard = [(each - each.mean(1, keepdim=True)) / (each.std() + 1e-6) for each in matches]
-    return torch.stack(standard, -1) @ mix, torch.stack(verdicts, -1) @ mix
+    return torch.stack(spans, -1) @ mix, torch.stack(verdicts, -1) @ mix
 
 
-def _with_details(values: Tensor, step_of: Tensor) -> Tensor:
+def _contrast(match: Tensor, share: float) -> Tensor:
+    """How far each span stands out from the rest of its curve."""
+    standard = (match - match.mean(1, keepdim=True)) / (match.std() + 1e-6)
+    lengths = span_bounds(match.shape[1])[1][:, :1]
+    return span_sums(standard - _INSIDE_FROM) / (lengths * share).sqrt()
+
+
+def _order_logits(spans: Tensor, present: Tensor) -> Tensor:
+    """A span should start after the earlier sentences' middles, and end before the later ones'."""
+    count, _, bins = spans.shape
+    starts, ends = span_bounds(bins)
+    middles = ((starts + ends) / 2).long().clamp(max=bins - 1).flatten()
+    place = torch.zeros(count, bins).index_add_(1, middles, spans.flatten(1).softmax(1))
+    forward, backward = (
+        (each[0] + _LEAK).log() for each in order_support(place[None], present[None], _LEAK)
+    )
+    return forward[:, None] + backward[:, ends.long().clamp(max=bins - 1)]
+
+
+def _delayed(curves: Tensor, lag: int) -> Tensor:
+    return functional.pad(curves, (lag, -lag))
+
+
+def _with_details(values: Tensor, step_of: list[int]) -> Tensor:
     """Evidence for a detail is evidence for its step too, though weaker."""
     raised = values.clone()
-    for sentence, step in enumerate(step_of.tolist()):
+    for sentence, step in enumerate(step_of):
         raised[step] = torch.maximum(raised[step], (values[sentence] + values[step]) / 2)
     return raised

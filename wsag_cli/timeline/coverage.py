@@ -1,6 +1,8 @@
 """Does a video cover a procedure?"""
 
+import math
 from dataclasses import dataclass
+from heapq import nlargest
 from statistics import fmean
 
 from wsag_cli.article.methods import alternatives
@@ -8,7 +10,7 @@ from wsag_cli.timeline.spans import SHOWN_FROM
 from wsag_cli.timeline.timeline import Timeline
 
 MAX_GAP_SECONDS = 30.0
-_UNRELATED_BELOW = 0.4
+_UNRELATED_BELOW = 0.84  # Even an unrelated article has steps that fit loosely, but none surely.
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,9 @@ def check_coverage(
     in_order = _longest_in_order(
         [sorted(each.start for each in sentences[step].segments) for step in found]
     )
+    surest = nlargest(math.ceil(len(steps) / 3), (sentences[step].confidence for step in steps))
     return Coverage(
-        unrelated=fmean(sentences[step].confidence for step in steps) < _UNRELATED_BELOW,
+        unrelated=bool(timeline.used) and fmean(surest) < _UNRELATED_BELOW,
         steps=steps,
         missing=missing,
         out_of_order=[step for rank, step in enumerate(found) if rank not in in_order],

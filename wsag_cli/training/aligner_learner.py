@@ -20,7 +20,7 @@ from wsag_cli.models.ordered import decode_in_order
 from wsag_cli.progress import track
 from wsag_cli.timeline.spans import Prediction
 from wsag_cli.training.aligner_losses import aligner_losses
-from wsag_cli.training.edits import Edits, edit, find_rewordings
+from wsag_cli.training.edits import Edits, add_noise, edit, find_rewordings
 from wsag_cli.training.example import Example
 from wsag_cli.training.fit_projection import project_examples
 from wsag_cli.training.learner import Extras, Learner, Observed
@@ -40,8 +40,7 @@ class AlignerSettings:
     edits: Edits = field(default_factory=Edits)
     speech_alone: float = 0.5  # How often a video with both kinds of evidence is shown with one.
     picture_alone: float = 0.22
-    # A projection ties a model to its own kind of video, whose pace and order are worth learning.
-    projection_edits: float = 0.2
+    projection_noise: float = 0.6  # Against learning a few videos' projected features by heart.
     kept_on_dev: float = 0  # Shift the confidences until this share of shown sentences is kept.
     relabel_every: int = 15  # Epochs between guesses at the times of unlabelled pairs.
 
@@ -91,9 +90,7 @@ class AlignerLearner(Learner):
         if len(widths) > 1:
             raise WsagError(f"the features have different widths: {sorted(widths)}")
         self.needs_projection = bool(widths) and not extractor.picture_is_joint
-        self.edits = settings.edits.scaled(
-            settings.projection_edits if self.needs_projection else 1
-        )
+
         self.projection = start.projection if start and self.needs_projection else None
         shape = replace(
             settings.shape, text_width=self.originals[0].encoded.sentences[0].vectors.shape[1]
@@ -150,7 +147,9 @@ class AlignerLearner(Learner):
         others = [
             each for each in others if not has_query or each.encoded.sentences[0].query is not None
         ]
-        example = edit(example, others, self.edits, random)
+        example = edit(example, others, self.settings.edits, random)
+        if self.needs_projection:
+            example = add_noise(example, self.settings.projection_noise, random)
         chance = random.random()
         if example.encoded.speech is not None and chance < self.settings.speech_alone:
             return replace(example, encoded=replace(example.encoded, picture=None))

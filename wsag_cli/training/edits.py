@@ -5,7 +5,7 @@ steps, come at any pace, and have articles with details.
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -38,12 +38,6 @@ class Edits:
     remarks: float = 0.05
     blur: float = 0.2
     pace: float = 0.25  # The standard deviation of the logarithm of the speed.
-
-    def scaled(self, factor: float) -> "Edits":
-        """Cuts stay as frequent, since skipped steps are rare in any dataset."""
-        return Edits(
-            **{name: value * factor for name, value in asdict(self).items()} | {"cut": self.cut}
-        )
 
 
 def edit(example: Example, others: Sequence[Example], edits: Edits, random: Generator) -> Example:
@@ -83,6 +77,19 @@ def edit(example: Example, others: Sequence[Example], edits: Edits, random: Gene
     if random.random() < edits.blur * (1 + 3 * scripted):
         families = [[(_blur(words, random), label) for words, label in each] for each in families]
     return example.with_families(families)
+
+
+def add_noise(example: Example, strength: float, random: Generator) -> Example:
+    """Disturb the picture for some seconds at a time, as another kitchen or camera would."""
+    picture = example.encoded.picture
+    if picture is None:
+        return example
+    shot = (random.random(len(picture)) < random.uniform(0.15, 0.6)).cumsum()
+    noise = random.standard_normal((shot[-1] + 1, picture.shape[1]), np.float32)[shot]
+    noisy = picture + noise * picture.std(0) * random.uniform(0, strength)
+    return replace(
+        example, encoded=replace(example.encoded, picture=noisy * random.uniform(0.8, 1.25))
+    )
 
 
 def _pick_segment(example: Example, random: Generator) -> tuple[float, float]:

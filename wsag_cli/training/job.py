@@ -52,7 +52,9 @@ class Job:
             else for_new_model(self.model or DEFAULT)
         )
         settings = override(settings, self.changes)
-        extractor = Extractor(self._recipe(start), own_device(self.device), Cache(self.cache))
+        extractor = Extractor(
+            self._recipe(start).anchored(), own_device(self.device), Cache(self.cache)
+        )
         with joined(extractor.device) as processes:
             torch.manual_seed(self.seed)
             learner = family(

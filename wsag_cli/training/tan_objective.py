@@ -38,12 +38,12 @@ class Objective:
         if self.loss == "cross-entropy":
             losses = {"match": tan_losses.cross_entropy_loss(*scores)}
         else:
-            matched, other_video, other_article = (
-                self._similarities(each, warm) for each in scores
-            )
-            losses = {
-                "match": tan_losses.ranking_loss(matched, other_video, other_article, self.margin)
-            }
+            losses = {"match": self._ranking_loss(scores, warm)}
+        if self.peak_kernel:
+            peaks = [
+                tan_losses.keep_peaks(s, self.peak_kernel, self.peak_threshold) for s in scores
+            ]
+            losses["single_sentence"] = self._ranking_loss(peaks, warm)
         if warm and self.cross_weight:
             cross = tan_losses.cross_sentence_loss(scores[0], step_of, self.cross_margin)
             losses["cross_sentence"] = self.cross_weight * cross
@@ -53,9 +53,11 @@ class Objective:
             )
         return losses
 
+    def _ranking_loss(self, scores: list[Tensor], warm: bool) -> Tensor:
+        matched, other_video, other_article = (self._similarities(each, warm) for each in scores)
+        return tan_losses.ranking_loss(matched, other_video, other_article, self.margin)
+
     def _similarities(self, scores: Tensor, warm: bool) -> Tensor:
-        if self.peak_kernel:
-            scores = tan_losses.keep_peaks(scores, self.peak_kernel, self.peak_threshold)
         if warm and self.loss_scales:
             scores = tan_losses.multi_scale_proposals(scores, self.loss_scales)
         similarity = tan_losses.sentence_similarity(scores, self.top_proposals)
