@@ -97,10 +97,12 @@ def load_model(
     speech_model: str | None = None,
     simplify: bool = False,
     every_frame: bool = False,
+    keep_loaded: bool = True,
 ) -> Grounder:
     """Load a shipped model by name, or a checkpoint by path.
 
     `encoder` and `speech_model` replace the model's CLIP or SigLIP model and its Whisper model.
+    Without `keep_loaded`, a single video takes less memory.
     """
     opened = open_model(str(model))
     recipe = replace(opened.recipe, simplify=simplify or opened.recipe.simplify)
@@ -112,7 +114,7 @@ def load_model(
         recipe = replace(recipe, picture_encoder=encoder)
     if speech_model and recipe.speech_model:
         recipe = replace(recipe, speech_model=speech_model)
-    extractor = Extractor(recipe, device, Cache(cache), every_frame)
+    extractor = Extractor(recipe, device, Cache(cache), every_frame, keep_loaded)
     if device != "auto":
         _ = extractor.device
     if recipe.picture_encoder != opened.recipe.picture_encoder and not extractor.picture_is_joint:
@@ -133,5 +135,9 @@ def ground(
     cache: bool = True,
 ) -> Timeline:
     """Find when the video shows each sentence of the article."""
-    loaded = model if isinstance(model, Grounder) else load_model(model, device=device, cache=cache)
+    loaded = (
+        model
+        if isinstance(model, Grounder)
+        else load_model(model, device=device, cache=cache, keep_loaded=False)
+    )
     return loaded.ground(video, article, subtitles=subtitles, use=use, language=language)

@@ -60,7 +60,7 @@ def _start(threads: int | None) -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | limits,
+        env={"OPENBLAS_NUM_THREADS": "1"} | limits | os.environ,
         start_new_session=True,  # Ctrl-C is for the parent to handle.
     )
     _children.append(child)

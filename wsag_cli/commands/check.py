@@ -33,7 +33,7 @@ def check(
     from wsag_cli.timeline.coverage import check_coverage
 
     parsed = checked_article(video, article, subtitles)
-    grounder = load_model(model, device=device, cache=not no_cache)
+    grounder = load_model(model, device=device, cache=not no_cache, keep_loaded=False)
     timeline = grounder.ground(video, parsed, subtitles=subtitles, use=use, language=language)
     coverage = check_coverage(timeline, threshold, max_gap)
     print_findings(timeline, coverage, format)

@@ -39,6 +39,7 @@ def ground(
         speech_model=speech_model,
         simplify=simplify,
         every_frame=every_frame,
+        keep_loaded=False,
     )
     timeline = grounder.ground(video, parsed, subtitles=subtitles, use=use, language=language)
     results.deliver(timeline)

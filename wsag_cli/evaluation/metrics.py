@@ -1,5 +1,6 @@
 """The measures of one video. docs/evaluation.md defines them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -40,20 +41,22 @@ def score_video(pair: Pair, prediction: Prediction) -> VideoScore:
     is_step, true_step = step_of[sentence] == sentence, step_of[owner] == owner
     if not true_step.any():
         return score
-    for threshold in THRESHOLDS:
-        hits = _claims(own_overlap[:, true_step], threshold)
-        score.sums["mAP", threshold] = (_average_precision(hits[is_step], true_step.sum()), 1)
-        for k in TOP_K:
-            score.sums[f"R@{k}", threshold] = (hits[:k].sum() / true_step.sum(), 1)
+    hits, true_count = _claims(own_overlap[:, true_step]), true_step.sum()
+    measures = {f"R@{k}": hits[:, :k].sum(1) for k in TOP_K} | {
+        "mAP": _summed_precision(hits[:, is_step])
+    }
+    for name, totals in measures.items():
+        shares = zip(THRESHOLDS, (totals / true_count).tolist(), strict=True)
+        score.sums |= {(name, threshold): (share, 1) for threshold, share in shares}
 
-    if np.isin(step_of[step_of != np.arange(len(step_of))], owner).any():
+    if (np.bincount(step_of, minlength=len(step_of))[owner] > 1).any():
         inside = (spans[:, 1:2] >= truth[:, 1]) & (spans[:, 2:3] <= truth[:, 2])
         fit = (np.maximum(overlap, inside) * (step_of[sentence, None] == owner)).max(1)
         for k in TOP_K:
             details = fit[:k][~is_step[:k]]
             score.sums[f"details@{k}", None] = (len(details), 1)
             for threshold in THRESHOLDS:
-                share = (details >= threshold).mean() if len(details) else 1
+                share = np.count_nonzero(details >= threshold) / len(details) if len(details) else 1
                 score.sums[f"RC@{k}", threshold] = (share, 1)
     return score
 
@@ -61,10 +64,9 @@ def score_video(pair: Pair, prediction: Prediction) -> VideoScore:
 def best_span_sums(pair: Pair, prediction: Prediction) -> Sums:
     """R@1 and mIoU: how well each shown sentence's best span fits one of its true segments."""
     rows = prediction.best_rows()
+    best = dict(zip(rows, prediction.spans[list(rows.values()), 1:3].tolist(), strict=True))
     fits = [
-        iou(prediction.spans[rows[sentence], None, 1:3], np.array(label)).max()
-        if sentence in rows
-        else 0
+        max(_iou(best[sentence], segment) for segment in label) if sentence in best else 0
         for sentence, label in enumerate(pair.labels)
         if label
     ]
@@ -72,22 +74,33 @@ def best_span_sums(pair: Pair, prediction: Prediction) -> Sums:
     return recalls | {("mIoU", None): (sum(fits), len(fits))}
 
 
-def _claims(overlap: np.ndarray, threshold: float) -> np.ndarray:
-    """Which of the ranked predictions claim a true segment that is still free."""
-    hits = np.zeros(len(overlap), bool)
-    free = np.ones(overlap.shape[1])
-    for row in np.flatnonzero(overlap.max(1) >= threshold).tolist():
-        available = overlap[row] * free
-        best = available.argmax()
-        if available[best] >= threshold:
-            hits[row], free[best] = True, 0
+def _iou(first: Sequence[float], second: Sequence[float]) -> float:
+    """For single spans, where arrays would cost more than they save."""
+    shared = max(0, min(first[1], second[1]) - max(first[0], second[0]))
+    return shared / max(first[1] - first[0] + second[1] - second[0] - shared, 1e-9)
+
+
+def _claims(overlap: np.ndarray) -> np.ndarray:
+    """At each threshold, which ranked predictions claim a true segment that is still free."""
+    rows, segments = np.nonzero(overlap >= THRESHOLDS[0])
+    options = sorted(
+        zip(rows.tolist(), (-overlap[rows, segments]).tolist(), segments.tolist(), strict=True)
+    )
+    hits = np.zeros((len(THRESHOLDS), len(overlap)), bool)
+    for hit, threshold in zip(hits, THRESHOLDS, strict=True):
+        claimed: dict[int, int] = {}
+        last_row = -1
+        for row, negated, segment in options:
+            if -negated >= threshold and row != last_row and segment not in claimed:
+                claimed[segment] = last_row = row
+        hit[list(claimed.values())] = True
     return hits
 
 
-def _average_precision(hits: np.ndarray, true_count: int) -> float:
-    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-    interpolated = np.maximum.accumulate(precision[::-1])[::-1]
-    return float(interpolated[hits].sum() / true_count)
+def _summed_precision(hits: np.ndarray) -> np.ndarray:
+    """For each threshold's row, the interpolated precision at each hit, added up."""
+    precision = hits.cumsum(1) / np.arange(1, hits.shape[1] + 1)
+    return (np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1] * hits).sum(1)
 
 
 def order_agreement(pair: Pair) -> tuple[int, int]:

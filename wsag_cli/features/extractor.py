@@ -40,6 +40,7 @@ class Extractor:
     device_name: str = "auto"
     cache: Cache = field(default_factory=Cache)
     every_frame: bool = False
+    keep_loaded: bool = True  # If not, each large encoder is freed as soon as it has done a video.
 
     @cached_property
     def device(self) -> "torch.device":
@@ -132,10 +133,11 @@ class Extractor:
                 return None
             encoder = self.picture_encoder
             pace = 0 if self.every_frame else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
-            key = digest(
-                "picture", video.digest, encoder.fingerprint, *[pace, 40][: 2 * bool(pace)]
-            )
-            return self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
+            key = digest("picture", video.digest, encoder.fingerprint, pace)
+            rows = self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
+            if not self.keep_loaded:
+                encoder.release()
+            return rows
         if source.features and not narrated:
             raise WsagError(
                 f"{source.features}: holds {source.encoder} features, and the model reads {wanted}"
@@ -187,6 +189,8 @@ class Extractor:
         if entry is None:
             entry = _to_json(self.transcriber.transcribe(video.media, choose))
             self.cache.put(digest(key, language), entry)
+            if not self.keep_loaded:
+                del self.transcriber
         return [Cue(*cue) for cue in _from_json(entry)], f"Whisper ({language})"
 
 

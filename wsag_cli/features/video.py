@@ -63,5 +63,5 @@ class VideoFile:
 
         with task("Watching", rows) as set_done:
             vectors = np.stack(list(encoder.embed_clips(chosen_clips(set_done))))
-        encoder.release()
+
         return vectors.repeat(held_for, axis=0)
