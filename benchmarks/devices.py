@@ -69,7 +69,8 @@ def main(device: str, dataset: str) -> None:
             seconds.append(time.perf_counter() - start)
         difference = np.abs(results[0] - results[1]).max()
         print(
-            f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} | {seconds[0] / seconds[1]:.1f} | {difference:.4f} |",
+            f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} "
+            f"| {seconds[0] / seconds[1]:.1f} | {difference:.4f} |",
             flush=True,
         )
 

@@ -40,8 +40,8 @@ MODELS = {
     "WSTAN": "wstan",
     "+ Structure-NMS": "mil structure_nms=2",
     **{
-        f"+ single-sentence, K={kernel}, δ={delta}": f"mil peak_kernel={kernel} peak_threshold={delta}"
-        for kernel, delta in ((7, 0.9), (7, 0.7), (7, 0.5), (5, 0.5), (3, 0.5))
+        f"+ single-sentence, K={k}, δ={delta}": f"mil peak_kernel={k} peak_threshold={delta}"
+        for k, delta in ((7, 0.9), (7, 0.7), (7, 0.5), (5, 0.5), (3, 0.5))
     },
     **{
         f"+ cross-sentence, α={a}": f"mil cross_weight=0.1 cross_margin={a}" for a in (0.1, 0, -0.1)

@@ -66,7 +66,8 @@ def main(device_name: str = "auto", count: str = "1") -> None:
         medians = [statistics.median(times) / pairs for times in zip(*rounds, strict=True)]
         for name, seconds in zip(builds, medians, strict=True):
             print(
-                f"| {stage} | {name} | {seconds:.4f} | {medians[0] / seconds:.1f} | {losses[name]:.4f} |"
+                f"| {stage} | {name} | {seconds:.4f} "
+                f"| {medians[0] / seconds:.1f} | {losses[name]:.4f} |"
             )
 
 

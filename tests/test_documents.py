@@ -37,18 +37,42 @@ def recipe(steps):
         recipe(FIRST + SECOND),
         recipe(f"1. {FIRST}\n2. {SECOND}"),
         recipe(f"<ol><li>{FIRST}</li><li>{SECOND}</li></ol>"),
-        recipe([{"name": "Boil the water.", "text": "Soft water is best."}, {"name": "Step 2", "text": SECOND}]),
-        recipe([{"@type": "HowToSection", "name": "Tea", "itemListElement": [{"name": "Boil the wa…", "text": FIRST}, {"text": SECOND}]}]),
-        page(f"{FURNITURE}<h1>Tea</h1><h2>Method</h2><ol><li><p>{FIRST}</p><li><b>Add</b> the leaves.</ol>"
-             '<ol class="comment-list"><li>Lovely!</ol>'),
-        page(f'{FURNITURE}<main class="has-sidebar"><h1>Tea</h1><h2>Step 1: Boil the water.</h2>'
-             f"<p>Soft water is best.</p><h2>Step 2: {SECOND}</h2></main><p>Contact us.</p>"),
-        page(f'<p>A long story.</p><div itemprop="recipeInstructions"><p>{FIRST}</p><p>{SECOND}</p></div>'),
-        page('<div class="step"><b class="whb">Boil the water.</b> Soft water is best.<sup><a>[1]</a></sup></div>'
-             f'<div class="step"><b class="whb">{SECOND}</b><script>go()</script></div>'),
+        recipe(
+            [
+                {"name": "Boil the water.", "text": "Soft water is best."},
+                {"name": "Step 2", "text": SECOND},
+            ]
+        ),
+        recipe(
+            [
+                {
+                    "@type": "HowToSection",
+                    "name": "Tea",
+                    "itemListElement": [{"name": "Boil the wa…", "text": FIRST}, {"text": SECOND}],
+                }
+            ]
+        ),
+        page(
+            f"{FURNITURE}<h1>Tea</h1><h2>Method</h2>"
+            f"<ol><li><p>{FIRST}</p><li><b>Add</b> the leaves.</ol>"
+            '<ol class="comment-list"><li>Lovely!</ol>'
+        ),
+        page(
+            f'{FURNITURE}<main class="has-sidebar"><h1>Tea</h1><h2>Step 1: Boil the water.</h2>'
+            f"<p>Soft water is best.</p><h2>Step 2: {SECOND}</h2></main><p>Contact us.</p>"
+        ),
+        page(
+            f'<p>A long story.</p><div itemprop="recipeInstructions">'
+            f"<p>{FIRST}</p><p>{SECOND}</p></div>"
+        ),
+        page(
+            '<div class="step"><b class="whb">Boil the water.</b>'
+            " Soft water is best.<sup><a>[1]</a></sup></div>"
+            f'<div class="step"><b class="whb">{SECOND}</b><script>go()</script></div>'
+        ),
     ],
     ids=lambda _: "",
-)  # fmt: skip
+)
 def test_web_pages(write, text):
     assert shape(write("tea.html", text)) == TEA
 
@@ -122,5 +146,6 @@ def test_an_encoding_can_be_named(wsag, refused, write):
 
 
 def test_alternative_methods(write):
-    text = "## Prepare\n1. Wash.\n## Method 1: Pan\n1. Fry. Turn.\n## Method 2: Oven\n1. Bake.\n## Serve\n1. Eat."
+    text = "## Prepare\n1. Wash.\n## Method 1: Pan\n1. Fry. Turn.\n"
+    text += "## Method 2: Oven\n1. Bake.\n## Serve\n1. Eat."
     assert alternatives(read_article(write("a.md", text))) == [[0, 1, 2, 4], [0, 3, 4]]

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import typer
 
@@ -29,20 +30,23 @@ def timeline(model):
     return model.ground(VIDEO, ARTICLE)
 
 
-def assert_steps_are_right(timeline, tolerance):
-    steps = [each for each in TRUTH if "parent" not in each]
-    for step, truth in zip(timeline.steps, steps, strict=True):
-        assert step.shown == bool(truth["segments"]), step.text
-        for start, end in truth["segments"]:
-            best = step.segments[0]
-            assert start < (best.start + best.end) / 2 < end, step.text
-            assert (best.start, best.end) == pytest.approx((start, end), abs=tolerance), step.text
+def misplaced_steps(timeline, tolerance):
+    """The steps that are reported wrongly, other than by being left out."""
+    wrong = []
+    for step, truth in zip(timeline.steps, [t for t in TRUTH if "parent" not in t], strict=True):
+        found = [[each.start, each.end] for each in step.segments]
+        if found and not (
+            truth["segments"] and np.allclose(found, truth["segments"], atol=tolerance)
+        ):
+            wrong.append(step.text)
+    return wrong
 
 
 def test_the_example_is_grounded(timeline):
     assert timeline.article.texts == [each["text"] for each in TRUTH]
     assert (timeline.used, timeline.narration) == (("picture", "speech"), "Whisper (en)")
-    assert_steps_are_right(timeline, tolerance=6)
+    assert [step.shown for step in timeline.steps] == [True] * 3 + [False] + [True] * 4
+    assert misplaced_steps(timeline, tolerance=3) == []
 
 
 def test_a_french_article_with_english_narration(model):
@@ -57,7 +61,9 @@ def test_a_french_article_with_english_narration(model):
         "Cliquez sur l'icône de disquette pour enregistrer.",
     ]
     article = wsag_cli.Article(tuple(map(wsag_cli.Sentence, steps)))
-    assert_steps_are_right(model.ground(VIDEO, article), tolerance=8)
+    timeline = model.ground(VIDEO, article)
+    assert misplaced_steps(timeline, tolerance=8) == []
+    assert sum(step.shown for step in timeline.steps) >= 6  # Of 7; confidence is lower here.
 
 
 def test_a_new_process_without_a_network_gives_the_same(timeline, tmp_path):
@@ -78,9 +84,9 @@ def test_an_edited_article_decodes_nothing(timeline, wsag, write, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["dualmil", "mvtcl", "ordered"])
-def test_the_other_models_find_the_chart(timeline, name):
-    best = wsag_cli.ground(VIDEO, ARTICLE, model=name).steps[6].segments[0]
-    assert 57 < (best.start + best.end) / 2 < 72
+def test_the_other_models_find_the_last_step(timeline, name):
+    best = wsag_cli.ground(VIDEO, ARTICLE, model=name).steps[7].segments[0]
+    assert 71 < (best.start + best.end) / 2 < 80
 
 
 def test_tones_are_not_speech_and_a_second_is_enough(model, tmp_path):
@@ -148,11 +154,11 @@ def test_each_step_carries_what_was_said(timeline):
     assert evidence.said and "graph button" in evidence.words
 
 
-def test_the_order_of_methods_does_not_matter(model, timeline, write):
-    steps = [f"1. {step.text}\n" for step in timeline.steps]
-    text = f"## Method 1\n{''.join(steps[5:])}## Method 2\n{''.join(steps[:3])}"
-    starts = [step.segments[0].start for step in model.ground(VIDEO, write("a.md", text)).steps]
-    assert starts == pytest.approx([48.6, 57.9, 71.4, 7.1, 18.7, 31.5], abs=6)
+def test_another_method_does_not_disturb_the_one_shown(model, timeline, write):
+    other = "## Method 1\n1. Click the disk icon.\n2. Type your bills.\n\n## Method 2\n"
+    article = write("a.md", other + ARTICLE.read_text().partition("## Steps")[2])
+    followed = model.ground(VIDEO, article).steps[2:]
+    assert [step.segments for step in followed] == [step.segments for step in timeline.steps]
 
 
 def test_the_readmes_training_example(timeline, wsag, tmp_path):

@@ -129,8 +129,13 @@ def test_markdown_keeps_text_and_links_times():
     tokens = MarkdownIt().parse(render("markdown", url="https://example.org/tea (1).mp4"))
     lines = [token.children for token in tokens if token.children]
     assert ["".join(part.content for part in line) for line in lines] == [
-        "Make tea", f"{ODD[0]} (0:03)", f"{ODD[1]} (0:20)", "Hot. (0:25)", "Skip. (not shown)", f"{ODD[2]} (0:40)",
-    ]  # fmt: skip
+        "Make tea",
+        f"{ODD[0]} (0:03)",
+        f"{ODD[1]} (0:20)",
+        "Hot. (0:25)",
+        "Skip. (not shown)",
+        f"{ODD[2]} (0:40)",
+    ]
     assert {part.type for line in lines for part in line} == {"text", "link_open", "link_close"}
     assert lines[1][1].attrs["href"] == "https://example.org/tea%20%281%29.mp4#t=3"
 

@@ -69,7 +69,8 @@ def _fuse(encoded: Encoded, evidence: Evidence, share: float) -> tuple[Tensor, T
     if encoded.picture is not None:
         seen = evidence.picture_curves[..., 3]
         spans.append(5 * _contrast(seen, share))
-        verdicts.append(4 * (smooth(seen, 3).amax(1) - 0.5))
+        peaks = smooth(seen, 3).amax(1)
+        verdicts.append(4 * (peaks - max(0.5, 0.6 * float(peaks.median()))))
         weights.append(0.25)
     mix = torch.tensor(weights) / sum(weights)
     return torch.stack(spans, -1) @ mix, torch.stack(verdicts, -1) @ mix

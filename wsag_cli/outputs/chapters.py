@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wsag_cli.errors import WsagError
-from wsag_cli.outputs.clock import clock, link_at, milliseconds
+from wsag_cli.outputs.clock import clock, link_at, milliseconds, whole
 from wsag_cli.outputs.subtitles import webvtt
 from wsag_cli.timeline.timeline import Timeline
 
@@ -25,7 +25,7 @@ def chapters(timeline: Timeline) -> list[Chapter]:
     end = milliseconds(timeline.video.duration)
     marks = sorted(
         # Whole seconds, as players and links have no finer ones.
-        (min(round(segment.start) * 1000, (end - 1) // 1000 * 1000), index, _title(step.text))
+        (min(whole(segment.start) * 1000, (end - 1) // 1000 * 1000), index, _title(step.text))
         for index, step in enumerate(timeline.steps)
         for segment in step.segments
     )

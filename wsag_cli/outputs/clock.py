@@ -3,15 +3,20 @@
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 
+def whole(seconds: float) -> int:
+    """Halves round up, as on the review page; Python's own round goes to the even side."""
+    return int(seconds + 0.5)
+
+
 def clock(seconds: float) -> str:
     """As a player shows it: 1:05, or 1:01:05."""
-    minutes, whole = divmod(int(seconds), 60)
+    minutes, rest = divmod(whole(seconds), 60)
     hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
 def clock_range(start: float, end: float) -> str:
-    return f"{clock(round(start))}-{clock(round(end))}"
+    return f"{clock(start)}-{clock(end)}"
 
 
 def link_at(url: str, seconds: float) -> str:

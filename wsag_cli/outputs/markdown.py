@@ -2,7 +2,7 @@
 
 import re
 
-from wsag_cli.outputs.clock import clock, link_at
+from wsag_cli.outputs.clock import clock, link_at, whole
 from wsag_cli.timeline.timeline import GroundedSentence, Timeline
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#]|^[-+]")
@@ -26,6 +26,6 @@ def markdown(timeline: Timeline) -> str:
 
 
 def _times(sentence: GroundedSentence, url: str | None) -> str:
-    starts = sorted(round(segment.start) for segment in sentence.segments)
+    starts = sorted(whole(segment.start) for segment in sentence.segments)
     stamps = (f"[{clock(each)}](<{link_at(url, each)}>)" if url else clock(each) for each in starts)
     return ", ".join(stamps) or "not shown"

@@ -39,10 +39,12 @@ class GloveLstm(SentenceEncoder):
         )
 
     def forward(self, texts: list[str]) -> Tensor:
-        packed = pack_sequence([self._embed(text) for text in texts], enforce_sorted=False)
         device = next(self.parameters()).device
+        packed = pack_sequence(
+            [self._embed(text).to(device) for text in texts], enforce_sorted=False
+        )
         with torch.autocast(device.type, enabled=False):
-            _, (hidden, _) = self.lstm(packed.to(device=device))
+            _, (hidden, _) = self.lstm(packed)
         return hidden[-self.directions :].transpose(0, 1).flatten(1)
 
     def _embed(self, text: str) -> Tensor:
