@@ -172,3 +172,24 @@ def test_the_readmes_training_example(timeline, wsag, tmp_path):
 def test_every_option_has_help():
     for command in typer.main.get_command(app).commands.values():
         assert command.help and all(each.help for each in command.params), command.name
+
+
+def test_a_ten_minute_video_is_one_timeline(model, write, tmp_path):
+    video = make_video(tmp_path / "a.mkv", times=[0, 300, 599.9])
+    lines = {
+        "00:01:00": "Je fais bouillir de l'eau dans la bouilloire.",
+        "00:05:00": "On jette les feuilles de thé dans la théière.",
+        "00:09:00": "Et je verse le thé dans les tasses.",
+    }
+    cues = (
+        f"{n}\n{at},000 --> {at[:-1]}4,000\n{text}\n\n"
+        for n, (at, text) in enumerate(lines.items(), 1)
+    )
+    write("a.fr.srt", "".join(cues))
+    for steps in (
+        "Faites bouillir l'eau.\nAjoutez les feuilles de thé.\nServez le thé dans des tasses.",
+        "把水烧开。\n把茶叶放进茶壶。\n把茶倒进杯子里。",
+    ):
+        timeline = model.ground(video, write("a.txt", steps), use="speech")
+        starts = [step.segments[0].start for step in timeline.steps]
+        assert starts == pytest.approx([60, 300, 540], abs=10)

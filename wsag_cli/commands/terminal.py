@@ -6,7 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import ParamSpec, cast
 
@@ -75,8 +75,13 @@ class _Bars:
             return
         task = self.progress.add_task(label, total=total)
         self.progress.start()
+
+        def set_done(done: float) -> None:
+            with suppress(KeyError):  # A download's threads may report after it has ended.
+                self.progress.update(task, completed=done)
+
         try:
-            yield lambda done: self.progress.update(task, completed=done)
+            yield set_done
         finally:
             self.progress.remove_task(task)
             if not self.progress.tasks:
