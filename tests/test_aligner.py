@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ from wsag_cli import Article, Sentence
 from wsag_cli.models.aligner_network import AlignerNetwork, AlignerShape
 from wsag_cli.models.encoded import Encoded, Speech, Words
 from wsag_cli.models.evidence import batch_of, gather_evidence
+from wsag_cli.models.focus import focused
 from wsag_cli.models.order import order_support
 from wsag_cli.models.ordered import decode_in_order
 from wsag_cli.models.registry import open_model
@@ -135,3 +137,10 @@ def test_edits_keep_labels_on_their_evidence(seed):
         seen = picture @ words.query > 3
         assert seen.mean() * duration == pytest.approx(sum(b - a for a, b in label), abs=3)
         assert all(seen[int((a + b) / 2 / duration * len(picture))] for a, b in label if b - a > 2)
+
+
+def test_an_article_may_cover_a_small_part_of_a_long_video(align):
+    spans = [[(3000 + 20 * step, 3014 + 20 * step)] for step in range(4)]
+    sentences = grounded(partial(focused, align), planted(spans, 3600, picture=False))
+    found = [(each.segments[0].start, each.segments[0].end) for each in sentences]
+    np.testing.assert_allclose(found, [own[0] for own in spans], atol=6)

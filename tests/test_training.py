@@ -156,8 +156,8 @@ def test_a_stopped_run_resumes_exactly(write, tiny_model, tmp_path, model):
 
 def test_two_processes_match_one(train, tiny_model, tmp_path):
     exact = ["--set=mixed_precision=false", "--device=cpu"]
-    # Under a ranking loss the last bias has almost no gradient, and Adam magnifies its rounding.
-    alone = train(feature_rows(tmp_path, 8), *exact, model="wstan")
+
+    alone = train(feature_rows(tmp_path, 8), *exact, model="dualmil")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launcher = (
@@ -168,7 +168,7 @@ def test_two_processes_match_one(train, tiny_model, tmp_path):
         tmp_path / "train.jsonl",
         "-o",
         tmp_path / "shared",
-        "--model=wstan",
+        "--model=dualmil",
         "--epochs=2",
     ]
     words += [

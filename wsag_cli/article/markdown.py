@@ -10,6 +10,10 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
 from wsag_cli.article.plain import parse_lines
 from wsag_cli.article.vocabulary import REMARK
+from wsag_cli.errors import WsagError
+
+MAX_MARKS = 50_000
+_MAX_DEPTH = 100  # Each level of a list takes two.
 
 _FRONT_TITLE = re.compile(r"""^title:\s*(["']?)(.+)\1\s*$""", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
@@ -21,9 +25,14 @@ _MARKUP = re.compile(
 
 
 def parse_markdown(text: str) -> list[Block]:
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    if sum(map(text.count, "\n[*_`<")) > MAX_MARKS:
+        raise WsagError(f"has more than the limit of {MAX_MARKS:,} lines and markup characters")
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_DEPTH}).enable(["table", "strikethrough"])
+    tokens = parser.use(front_matter_plugin).parse(text)
+    if any(token.level >= _MAX_DEPTH - 1 for token in tokens):  # The parser drops what lies deeper.
+        raise WsagError("is nested too deeply")
     blocks: list[Block] = []
-    for node in SyntaxTreeNode(parser.use(front_matter_plugin).parse(text)).children:
+    for node in SyntaxTreeNode(tokens).children:
         if node.type == "front_matter" and (title := _FRONT_TITLE.search(node.content)):
             blocks.append(Heading(1, title[2]))
         elif node.type == "heading":

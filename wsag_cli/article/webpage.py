@@ -76,9 +76,12 @@ def parse_fragment(text: str) -> list[Block]:
 def _parse(text: str) -> HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
     try:
-        return html.document_fromstring(text.encode(errors="replace"), parser)
+        page = html.document_fromstring(text.encode(errors="replace"), parser)
     except etree.ParserError as error:
         raise WsagError("has no steps") from error
+    if any("depth" in problem.message for problem in parser.error_log):  # It drops the rest.
+        raise WsagError("is nested too deeply")
+    return page
 
 
 def _main_content(page: HtmlElement) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from wsag_cli.models.base import TrainedModel
 from wsag_cli.models.checkpoint import Checkpoint
 from wsag_cli.models.encoded import Encoded, encode
 from wsag_cli.models.evidence import batch_of, gather_evidence, with_support
+from wsag_cli.models.focus import focused
 from wsag_cli.models.projection import Projection
 from wsag_cli.models.span_grid import choose_spans
 from wsag_cli.models.trained import load_weights, weights_of
@@ -30,9 +31,9 @@ class Aligner(TrainedModel):
 
     def predict(self, article: Article, recording: Recording, extractor: Extractor) -> Prediction:
         encoded = encode(article, recording, extractor)
-        return self.align(
-            self.projection.apply(encoded) if self.projection else encoded, extractor.device
-        )
+        if self.projection:  # It was trained on videos like this one, however long they are.
+            return self.align(self.projection.apply(encoded), extractor.device)
+        return focused(lambda part: self.align(part, extractor.device), encoded)
 
     @torch.no_grad()
     def align(self, encoded: Encoded, device: torch.device) -> Prediction:

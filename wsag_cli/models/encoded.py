@@ -1,6 +1,6 @@
 """An article and a recording as vectors: what models read, and what training rearranges."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from wsag_cli.media.cues import Cue
 _SLOWEST_SECONDS_PER_CHARACTER = 0.15
 _MAX_CUE_CHARACTERS = 300  # Well within what the text encoder reads at once.
 _PICTURE_SCALE = 100  # CLIP and SigLIP both multiply their cosines by about this.
+
+Piece = tuple[float, float, float]  # A stretch of the video: its start, its end, and a time scale.
 
 
 @dataclass(frozen=True)
@@ -103,3 +105,31 @@ def _pieces(cue: Cue) -> list[Cue]:
         Cue(times[i], times[i + 1], joint.join(words[cuts[i] : cuts[i + 1]])) for i in range(count)
     )
     return [part for part in parts if part.text.strip()]
+
+
+def lay_out(pieces: list[Piece]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The pieces' starts, ends and scales, and their bounds when laid one after another."""
+    starts, ends, scales = np.array([each for each in pieces if each[1] > each[0]]).T
+    return starts, ends, scales, np.append(0, ((ends - starts) * scales).cumsum())
+
+
+def splice(old: Encoded, pieces: list[Piece]) -> Encoded:
+    """The video made of these pieces."""
+    starts, ends, scales, bounds = lay_out(pieces)
+    duration = float(bounds[-1])
+    speech, picture = old.speech, old.picture
+    if speech is not None:
+        piece, token = np.nonzero(
+            (speech.times >= starts[:, None]) & (speech.times < ends[:, None])
+        )
+        kept = speech.take(token)
+        times = bounds[piece] + (kept.times - starts[piece]) * scales[piece]
+        speech = Speech(kept.vectors, kept.ids, times, kept.cues) if len(token) else None
+    if picture is not None:
+        rate = len(picture) / old.duration
+        count = max(1, round(duration * rate))
+        times = (np.arange(count) + 0.5) * duration / count
+        piece = np.searchsorted(bounds, times, side="right") - 1
+        origins = starts[piece] + (times - bounds[piece]) / scales[piece]
+        picture = picture[(origins * rate).astype(int).clip(max=len(picture) - 1)]
+    return replace(old, duration=duration, speech=speech, picture=picture)

@@ -13,6 +13,7 @@ from wsag_cli.features.recording import Recording
 from wsag_cli.models.base import Model
 from wsag_cli.models.encoded import Encoded, encode
 from wsag_cli.models.evidence import Evidence, gather_evidence, smooth, with_support
+from wsag_cli.models.focus import focused
 from wsag_cli.models.order import order_support
 from wsag_cli.models.span_grid import choose_spans, span_bounds, span_sums
 from wsag_cli.timeline.spans import Prediction
@@ -26,7 +27,7 @@ _MAX_LAG = 3  # Seconds by which the action follows the words, in an unhurried v
 
 class Ordered(Model):
     def predict(self, article: Article, recording: Recording, extractor: Extractor) -> Prediction:
-        return decode_in_order(encode(article, recording, extractor))
+        return focused(decode_in_order, encode(article, recording, extractor))
 
 
 def decode_in_order(encoded: Encoded) -> Prediction:

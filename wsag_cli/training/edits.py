@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 
-from wsag_cli.models.encoded import Words
-from wsag_cli.training.example import Example, Family, Piece
+from wsag_cli.models.encoded import Piece, Words
+from wsag_cli.training.example import Example, Family
 from wsag_cli.training.explainers import as_explainer
 
 _MAX_REWORDINGS = 20_000

@@ -2,12 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from wsag_cli.datasets.pair import Segments
-from wsag_cli.models.encoded import Encoded, Speech, Words
-
-Piece = tuple[float, float, float]  # A stretch of the video: its start, its end, and a time scale.
+from wsag_cli.models.encoded import Encoded, Piece, Words, lay_out, splice
 
 
 @dataclass(frozen=True)
@@ -41,24 +37,7 @@ class Example:
 
     def spliced(self, pieces: list[Piece]) -> "Example":
         """The video made of these pieces, one after another."""
-        starts, ends, scales = np.array([each for each in pieces if each[1] > each[0]]).T
-        bounds = np.append(0, ((ends - starts) * scales).cumsum())
-        duration, old = float(bounds[-1]), self.encoded
-        speech, picture = old.speech, old.picture
-        if speech is not None:
-            piece, token = np.nonzero(
-                (speech.times >= starts[:, None]) & (speech.times < ends[:, None])
-            )
-            kept = speech.take(token)
-            times = bounds[piece] + (kept.times - starts[piece]) * scales[piece]
-            speech = Speech(kept.vectors, kept.ids, times, kept.cues) if len(token) else None
-        if picture is not None:
-            rate = len(picture) / old.duration
-            count = max(1, round(duration * rate))
-            times = (np.arange(count) + 0.5) * duration / count
-            piece = np.searchsorted(bounds, times, side="right") - 1
-            origins = starts[piece] + (times - bounds[piece]) / scales[piece]
-            picture = picture[(origins * rate).astype(int).clip(max=len(picture) - 1)]
+        starts, ends, scales, bounds = lay_out(pieces)
 
         def moved(segments: Segments) -> Segments | None:
             found: list[tuple[float, float]] = []
@@ -74,7 +53,7 @@ class Example:
             return tuple(each for each in found if each[1] - each[0] >= 0.5)
 
         labels = [label and moved(label) for label in self.labels]
-        encoded = replace(old, duration=duration, speech=speech, picture=picture)
+        encoded = splice(self.encoded, pieces)
         return Example(self.task, encoded, labels)
 
 

@@ -121,7 +121,9 @@ class Run:
             draws = [
                 (i, np.random.default_rng([self.seed, epoch, i + 1])) for i in own[first:][:at_once]
             ]
-            torch.manual_seed(draws[0][1].integers(2**63))
+            # Every pair draws a seed, so that its chance does not depend on its place in the batch.
+            seeds = [random.integers(2**63) for _, random in draws]
+            torch.manual_seed(seeds[0])
             with torch.autocast(self.device.type, torch.bfloat16, enabled=mixed):
                 losses = self.learner.losses(draws, epoch)
             loss = torch.stack(list(losses.values())).sum()

@@ -1,5 +1,6 @@
 """Sharing each batch among the processes that `torchrun` starts."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,5 +41,7 @@ def joined(device: torch.device) -> Iterator[Processes]:
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Processes(distributed.get_rank(), distributed.get_world_size())
+        distributed.barrier()  # The first process is still scoring and saving.
     finally:
         distributed.destroy_process_group()
+        gc.collect()  # A group that is still alive at exit aborts the process.
