@@ -1,6 +1,8 @@
 """torchvision's S3D, trained on Kinetics. Its vectors are in no text space."""
 
+import io
 import pickle
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import torch
@@ -47,7 +49,7 @@ def _read(path: Path) -> dict[str, Tensor]:
 
 def _download() -> dict[str, Tensor]:
     try:
-        with task("Downloading S3D"):
+        with task("Downloading S3D"), redirect_stdout(io.StringIO()):  # torch prints the address.
             return _WEIGHTS.get_state_dict(progress=False, check_hash=True, weights_only=True)
     except OSError as error:
         raise WsagError(
