@@ -1,6 +1,7 @@
 """Reading users' text, and writing files whole or not at all."""
 
 import hashlib
+import json
 import os
 import re
 import secrets
@@ -75,6 +76,13 @@ def decode(data: bytes) -> str:
 def read_text(path: Path, limit_mb: int) -> str:
     with naming(path):
         return decode(read_bytes(path, limit_mb))
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise WsagError(f"line {error.lineno} is not valid JSON: {error.msg}") from error
 
 
 def is_number(value: object) -> bool:

@@ -1,6 +1,5 @@
 """Reading an article file."""
 
-import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from wsag_cli.article.markdown import parse_markdown
 from wsag_cli.article.plain import parse_plain
 from wsag_cli.article.structure import build_article
 from wsag_cli.errors import WsagError, naming
-from wsag_cli.files import decode, read_bytes, read_limited
+from wsag_cli.files import decode, parse_json, read_bytes, read_limited
 
 STANDARD_INPUT = "-"
 TEXT_LIMIT_MB, PAGE_LIMIT_MB, DOCUMENT_LIMIT_MB = 2, 20, 100
@@ -32,10 +31,7 @@ def _webpage(text: str) -> list[Block]:
 
 
 def _outline(data: bytes) -> Article:
-    try:
-        return Article.from_json(json.loads(_text(data)))
-    except json.JSONDecodeError as error:
-        raise WsagError(f"line {error.lineno} is not valid JSON: {error.msg}") from error
+    return Article.from_json(parse_json(_text(data)))
 
 
 def _unlabelled(data: bytes) -> Article:

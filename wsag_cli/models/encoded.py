@@ -97,8 +97,8 @@ def _pieces(cue: Cue) -> list[Cue]:
     size = len(cue.text.encode())
     seconds = min(cue.end - cue.start, 1 + size * _SLOWEST_SECONDS_PER_CHARACTER)
     count = size // _MAX_CUE_CHARACTERS + 1
-    words = cue.text.split(" ") if cue.text.count(" ") >= count else list(cue.text)
     joint = " " if cue.text.count(" ") >= count else ""
+    words = cue.text.split(joint) if joint else list(cue.text)
     cuts = np.linspace(0, len(words), count + 1).round().astype(int)
     times = cue.start + seconds * cuts / len(words)
     parts = (

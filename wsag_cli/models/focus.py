@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wsag_cli.models.encoded import Encoded, splice
+from wsag_cli.models.encoded import Encoded, Piece, lay_out, splice
 from wsag_cli.models.evidence import gather_evidence, smooth
 from wsag_cli.timeline.spans import Prediction
 
@@ -23,8 +23,8 @@ def focused(decode: Callable[[Encoded], Prediction], encoded: Encoded) -> Predic
     kept = _relevant_stretches(encoded)
     if kept is None:
         return decode(encoded)
-    prediction = decode(splice(encoded, [(start, end, 1) for start, end in kept]))
-    bounds = np.append(0, np.diff(kept).cumsum())
+    pieces: list[Piece] = [(start, end, 1) for start, end in kept]
+    prediction, bounds = decode(splice(encoded, pieces)), lay_out(pieces)[-1]
     spans = prediction.spans.copy()
     # A span stays in the stretch that holds its middle, and never bridges what was cut.
     stretch = np.searchsorted(bounds, spans[:, 1:3].mean(1)).clip(1, len(kept)) - 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from wsag_cli.article.article import Article, Sentence
 from wsag_cli.errors import WsagError, naming
-from wsag_cli.files import decode, is_number, read_bytes
+from wsag_cli.files import is_number, parse_json, read_text
 from wsag_cli.timeline.timeline import VERSION, Evidence, GroundedSentence, Segment, Timeline, Video
 
 LIMIT_MB = 50
@@ -16,10 +16,7 @@ LIMIT_MB = 50
 def read_timeline(path: str | Path) -> Timeline:
     """Read what `wsag ground` or the report saved."""
     with naming(path):
-        try:
-            return _timeline(json.loads(decode(read_bytes(Path(path), LIMIT_MB))))
-        except json.JSONDecodeError as error:
-            raise WsagError(f"line {error.lineno} is not valid JSON: {error.msg}") from error
+        return _timeline(parse_json(read_text(Path(path), LIMIT_MB)))
 
 
 def find_video(timeline: Timeline, saved_at: Path) -> Path:
