@@ -8,15 +8,19 @@ import torch
 from safetensors.torch import save_file
 from transformers import AutoModel
 
+from tests.conftest import EXAMPLES
 from tests.synthetic import WORDS, make_video
 from wsag_cli import WsagError
 from wsag_cli.features import hub
 from wsag_cli.features.cache import Cache
 from wsag_cli.features.extractor import Extractor
+from wsag_cli.features.int8 import Int8Linear
 from wsag_cli.features.language import choose_language
 from wsag_cli.features.picture import load_picture_encoder, unit_rows
-from wsag_cli.features.recording import Recipe, Source
+from wsag_cli.features.recording import PICTURE_ENCODER, Recipe, Source
 from wsag_cli.features.text import TextEncoder
+from wsag_cli.media.container import probe
+from wsag_cli.media.frames import sample_frames
 
 CPU = torch.device("cpu")
 TEXTS = [" ".join(WORDS[:2]), " ".join(WORDS[5:12])]
@@ -30,7 +34,7 @@ def float32(monkeypatch):
 @pytest.mark.parametrize("family", ["CLIP", "Siglip", "Siglip2", "XCLIP"])
 @torch.no_grad()
 def test_joint_encoders(tiny_model, tiny_tokenizer, family):
-    encoder = load_picture_encoder(str(tiny_model(family)), CPU)
+    encoder = load_picture_encoder(str(tiny_model(family)), CPU, exact=True)
     reference = AutoModel.from_pretrained(tiny_model(family))
     clips = np.random.default_rng(0).integers(
         256, size=(2, encoder.frames_per_clip, 32, 32, 3), dtype="u1"
@@ -52,6 +56,25 @@ def test_joint_encoders(tiny_model, tiny_tokenizer, family):
         ids += [0] * (130 - len(ids)) * family.startswith("Siglip")
         expected = reference.get_text_features(torch.tensor([ids])).pooler_output
         np.testing.assert_allclose(vector, unit_rows(expected)[0], atol=1e-3)
+
+
+@pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="x86")
+def test_int8_survives_huge_channels():
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(48, 256), torch.randn(48), torch.randn(2, 5, 256)
+    x[0, :, 7] = 100  # Rounded as it is, every other input would be 0 or ±1.
+    weight[:, 7] /= 100
+    x[1, 0] = 0
+    expected = torch.nn.functional.linear(x, weight, bias)
+    assert (Int8Linear(weight, bias)(x) - expected).norm() < 0.05 * expected.norm()
+
+
+def test_the_default_precision_keeps_the_real_encoders_vectors():
+    video = probe(EXAMPLES / "spreadsheet.mp4")
+    clips = np.stack(list(sample_frames(video, 3, 224)))[:, None]
+    fast, exact = (load_picture_encoder(PICTURE_ENCODER, CPU, each) for each in (False, True))
+    vectors, expected = (np.array(list(each.embed_clips(clips)), float) for each in (fast, exact))
+    assert (vectors * expected).sum(1).min() > 0.995
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta"])

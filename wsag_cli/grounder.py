@@ -96,7 +96,7 @@ def load_model(
     encoder: str | None = None,
     speech_model: str | None = None,
     simplify: bool = False,
-    every_frame: bool = False,
+    exact: bool = False,
     keep_loaded: bool = True,
 ) -> Grounder:
     """Load a shipped model by name, or a checkpoint by path.
@@ -114,7 +114,7 @@ def load_model(
         recipe = replace(recipe, picture_encoder=encoder)
     if speech_model and recipe.speech_model:
         recipe = replace(recipe, speech_model=speech_model)
-    extractor = Extractor(recipe, device, Cache(cache), every_frame, keep_loaded)
+    extractor = Extractor(recipe, device, Cache(cache), exact, keep_loaded)
     if device != "auto":
         _ = extractor.device
     if recipe.picture_encoder != opened.recipe.picture_encoder and not extractor.picture_is_joint:

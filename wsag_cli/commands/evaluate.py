@@ -30,7 +30,7 @@ def evaluate(
     ] = False,
     simplify: options.Simplify = False,
     use: options.Use = "both",
-    every_frame: options.EveryFrame = False,
+    exact: options.Exact = False,
     encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -49,9 +49,7 @@ def evaluate(
             raise WsagError("--save-predictions takes exactly one --model")
         check_output(save_predictions, [dataset, predictions, Path(names[0])])
     grounders = [
-        load_model(
-            name, device=device, cache=not no_cache, simplify=simplify, every_frame=every_frame
-        )
+        load_model(name, device=device, cache=not no_cache, simplify=simplify, exact=exact)
         for name in names
     ]
     looks = any(each.model.recipe.reads for each in grounders)

@@ -21,7 +21,7 @@ def extract(
     use: options.Use = "both",
     language: options.Language = None,
     speech_model: options.SpeechModel = None,
-    every_frame: options.EveryFrame = False,
+    exact: options.Exact = False,
     encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -37,7 +37,7 @@ def extract(
 
     recipe = Recipe(encoder or PICTURE_ENCODER, speech_model or SPEECH_MODEL).anchored()
     extraction = Extraction(
-        output.absolute(), recipe, use, language, encoding, device, not no_cache, every_frame
+        output.absolute(), recipe, use, language, encoding, device, not no_cache, exact
     )
     is_dataset = source.is_dir() or source.suffix.lower() in (".jsonl", ".json", ".ndjson")
     if is_dataset:

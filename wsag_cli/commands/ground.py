@@ -16,7 +16,7 @@ def ground(
     encoder: options.Encoder = None,
     speech_model: options.SpeechModel = None,
     simplify: options.Simplify = False,
-    every_frame: options.EveryFrame = False,
+    exact: options.Exact = False,
     encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -38,7 +38,7 @@ def ground(
         encoder=encoder,
         speech_model=speech_model,
         simplify=simplify,
-        every_frame=every_frame,
+        exact=exact,
         keep_loaded=False,
     )
     timeline = grounder.ground(video, parsed, subtitles=subtitles, use=use, language=language)

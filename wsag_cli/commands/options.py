@@ -52,8 +52,8 @@ Outputs = Annotated[
 Simplify = Annotated[
     bool, Option("--simplify", help="Match sentences without their amounts and asides.")
 ]
-EveryFrame = Annotated[
-    bool, Option("--every-frame", help="Encode a frame of every second, also where little changes.")
+Exact = Annotated[
+    bool, Option("--exact", help="Encode a frame of every second, in full precision. Slower.")
 ]
 Encoding = Annotated[
     str | None,

@@ -34,7 +34,7 @@ class Extraction:
     encoding: str | None
     device: str
     cache: bool
-    every_frame: bool
+    exact: bool
 
     def prepare(self, entries: Sequence[Entry], dataset: Path) -> None:
         make_folder(self.folder)
@@ -71,7 +71,7 @@ class Extraction:
 @cache
 def _extractor(extraction: Extraction) -> Extractor:
     return Extractor(
-        extraction.recipe, extraction.device, Cache(extraction.cache), extraction.every_frame
+        extraction.recipe, extraction.device, Cache(extraction.cache), extraction.exact
     )
 
 

@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from wsag_cli.errors import WsagError
-from wsag_cli.features.devices import fast_dtype
+from wsag_cli.features.devices import fast_dtype, has_fast_int8
 from wsag_cli.features.hub import pretrained
+from wsag_cli.features.int8 import Int8Layers
 from wsag_cli.features.layers import Layers
 from wsag_cli.features.picture import JointEncoder
 
@@ -21,8 +22,10 @@ class Clip(JointEncoder):
     text_heads = 8
     crop = True
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
         self.model, self.device = pretrained(name), device
+        self.dtype = torch.float32 if exact else fast_dtype(device)
+        self.in_int8 = not exact and has_fast_int8(device)
         self.fingerprint = self.model.fingerprint
         processor = self.model.settings("preprocessor_config.json") or self.model.settings(
             "processor_config.json"
@@ -35,13 +38,15 @@ class Clip(JointEncoder):
         native = vision.get("patch_size", 16) * round(vision.get("num_patches", 256) ** 0.5)
         self.size = native if flexible else vision.get("image_size", 224)
 
-    def _tower(self, config: str, heads: int) -> Layers:
+    def _tower(self, config: str, heads: int, in_int8: bool = False) -> Layers:
         settings = {"num_attention_heads": heads} | self.defaults | self.model.settings()[config]
-        return Layers(self.model, settings, self.device, fast_dtype(self.device))
+        if in_int8:
+            return Int8Layers(self.model, settings)
+        return Layers(self.model, settings, self.device, self.dtype)
 
     @cached_property
     def vision(self) -> Layers:
-        return self._tower("vision_config", 12)
+        return self._tower("vision_config", 12, self.in_int8)
 
     @cached_property
     def text(self) -> Layers:

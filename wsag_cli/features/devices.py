@@ -38,3 +38,9 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type != "cpu":
         return torch.float16
     return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
+def has_fast_int8(device: torch.device) -> bool:
+    """Whether integers are the fastest that the device has."""
+    is_x86 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and torch.backends.mkldnn.is_available() and not has_bfloat16(device)

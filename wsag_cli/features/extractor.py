@@ -39,7 +39,7 @@ class Extractor:
     recipe: Recipe = field(default_factory=Recipe)
     device_name: str = "auto"
     cache: Cache = field(default_factory=Cache)
-    every_frame: bool = False
+    exact: bool = False  # Encode a frame of every second, in float32.
     keep_loaded: bool = True  # If not, each large encoder is freed as soon as it has done a video.
 
     @cached_property
@@ -59,7 +59,7 @@ class Extractor:
         from wsag_cli.features.picture import load_picture_encoder
 
         assert self.recipe.picture_encoder
-        return load_picture_encoder(self.recipe.picture_encoder, self.device)
+        return load_picture_encoder(self.recipe.picture_encoder, self.device, self.exact)
 
     @cached_property
     def transcriber(self) -> "Transcriber":
@@ -132,7 +132,7 @@ class Extractor:
             if video.media.picture_stream is None:
                 return None
             encoder = self.picture_encoder
-            pace = 0 if self.every_frame else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
+            pace = 0 if self.exact else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
             key = digest("picture", video.digest, encoder.fingerprint, pace)
             rows = self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
             if not self.keep_loaded:

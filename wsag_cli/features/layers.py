@@ -4,7 +4,7 @@ Importing transformers takes longer than grounding a cached video does, and it r
 vocabulary to look up a few words. The tests hold these layers to its results.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import torch
@@ -28,7 +28,7 @@ class Layers:
     def __init__(
         self, model: Pretrained, settings: dict, device: torch.device, dtype: torch.dtype
     ) -> None:
-        self.device, self.dtype = device, dtype
+        self.model, self.device, self.dtype = model, device, dtype
         self.heads: int = settings["num_attention_heads"]
         self.epsilon: float = settings["layer_norm_eps"]
         if settings["hidden_act"] not in ACTIVATIONS:
@@ -36,13 +36,17 @@ class Layers:
                 f"{model.name}: its activation {settings['hidden_act']} is not supported"
             )
         self.activation = ACTIVATIONS[settings["hidden_act"]]
+        self.map_weights()
+
+    def map_weights(self) -> None:
+        """Mapping them anew gives back the memory of those that were read so far."""
         self.stored: dict[str, Tensor] = {}
-        for file in model.weight_files:
+        self._ready: dict[str, Tensor] = {}
+        for file in self.model.weight_files:
             is_safetensors = file.suffix == ".safetensors"
             self.stored |= (
                 load_file(file) if is_safetensors else torch.load(file, weights_only=True)
             )
-        self._ready: dict[str, Tensor] = {}
 
     def __getitem__(self, name: str) -> Tensor:
         if name not in self._ready:
@@ -80,14 +84,20 @@ class Layers:
     def feed_forward(self, first: str, second: str, x: Tensor) -> Tensor:
         return self.linear(second, self.activation(self.linear(first, x)))
 
+    def stack_linears(self, x: Tensor, *names: str) -> Sequence[Tensor]:
+        """The products of `clip_stack` that share an input. They are nearly all of its work."""
+        return [self.linear(name, x) for name in names]
+
     def clip_stack(self, prefix: str, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """The pre-norm layers that all CLIP and SigLIP towers share."""
         for layer in self.numbered(f"{prefix}.encoder.layers"):
             normed = self.norm(f"{layer}.layer_norm1", x)
-            query, key, value = (self.linear(f"{layer}.self_attn.{p}_proj", normed) for p in "qkv")
-            x = x + self.linear(f"{layer}.self_attn.out_proj", self.attend(query, key, value, mask))
-            normed = self.norm(f"{layer}.layer_norm2", x)
-            x = x + self.feed_forward(f"{layer}.mlp.fc1", f"{layer}.mlp.fc2", normed)
+            projections = (f"{layer}.self_attn.{part}_proj" for part in "qkv")
+            query, key, value = self.stack_linears(normed, *projections)
+            mixed = self.attend(query, key, value, mask)
+            x = x + self.stack_linears(mixed, f"{layer}.self_attn.out_proj")[0]
+            [wide] = self.stack_linears(self.norm(f"{layer}.layer_norm2", x), f"{layer}.mlp.fc1")
+            x = x + self.stack_linears(self.activation(wide), f"{layer}.mlp.fc2")[0]
         return x
 
     def bert(self, ids: Tensor, mask: Tensor) -> Tensor:

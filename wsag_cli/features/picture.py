@@ -69,11 +69,11 @@ def unit_rows(vectors: Tensor) -> np.ndarray:
     return functional.normalize(vectors.float(), dim=-1).cpu().numpy().astype(np.float16)
 
 
-def load_picture_encoder(name: str, device: torch.device) -> PictureEncoder:
-    """`name` is a Hugging Face name, a folder, "s3d" or "s3d:WEIGHTS"."""
+def load_picture_encoder(name: str, device: torch.device, exact: bool = False) -> PictureEncoder:
+    """`name` is a Hugging Face name, a folder, "s3d" or "s3d:WEIGHTS". `exact` is float32."""
     is_s3d = name.partition(":")[0] == "s3d"
     kind = "s3d" if is_s3d else pretrained(name).settings().get("model_type")
     if kind not in ENCODERS:
         raise WsagError(f"{name}: is a {kind} model; picture encoders are {', '.join(ENCODERS)}")
     module, _, encoder = ENCODERS[kind].partition(".")
-    return getattr(import_module(f"wsag_cli.features.{module}"), encoder)(name, device)
+    return getattr(import_module(f"wsag_cli.features.{module}"), encoder)(name, device, exact)

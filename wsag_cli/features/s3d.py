@@ -25,7 +25,7 @@ class S3d(PictureEncoder):
     crop = True
     frames_per_clip = 16
 
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
         file = name.partition(":")[2]
         network = s3d()
         try:
@@ -35,7 +35,7 @@ class S3d(PictureEncoder):
         self.fingerprint = file_digest(Path(file)) if file else _WEIGHTS.url
         self.mean, self.deviation = _WEIGHTS.transforms().mean, _WEIGHTS.transforms().std
         self.device = device
-        self.dtype = torch.float16 if device.type == "cuda" else torch.float32
+        self.dtype = torch.float16 if device.type == "cuda" and not exact else torch.float32
         self.body = network.features.eval().to(device, self.dtype)
 
     def embed_pixels(self, pixels: Tensor) -> Tensor:

@@ -7,15 +7,14 @@ import torch
 from torch import Tensor
 
 from wsag_cli.features.clip import Clip
-from wsag_cli.features.devices import fast_dtype
 from wsag_cli.features.hub import quiet_transformers
 
 
 class XClip(Clip):
     """Sentences go through the plain text tower: the full model would redo them for each clip."""
 
-    def __init__(self, name: str, device: torch.device) -> None:
-        super().__init__(name, device)
+    def __init__(self, name: str, device: torch.device, exact: bool) -> None:
+        super().__init__(name, device, exact)
         self.frames_per_clip = self.model.settings()["vision_config"].get("num_frames", 8)
 
     @cached_property
@@ -24,7 +23,7 @@ class XClip(Clip):
             from transformers import XCLIPModel
 
             network: Any = XCLIPModel.from_pretrained(self.model.folder)
-        return network.to(self.device, fast_dtype(self.device))
+        return network.to(self.device, self.dtype)
 
     def embed_pixels(self, pixels: Tensor) -> Tensor:
         network = self.network
