@@ -125,6 +125,11 @@ def test_the_single_sentence_constraint(ragged):
     torch.testing.assert_close(tan_losses.keep_peaks(scores, 3, 0.8), expected)
 
 
+def test_filtered_proposals_do_not_count_toward_a_sentence():
+    peaks = torch.tensor([[0, 0.8, 0, 0.6, 0, 0], [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]])
+    assert tan_losses.sentence_similarity(peaks, 3).tolist() == pytest.approx([0.7, 0.5])
+
+
 def test_dualmil_4_joins_after_the_warm_up(ragged):
     rows, step_of = ragged[0].tolist(), [0, 0, 0, 3, 3]
     expected = sum(

@@ -9,8 +9,12 @@ from wsag_cli.models.tan.triangle import clip_count, from_square, to_square
 
 
 def sentence_similarity(scores: Tensor, top_proposals: int) -> Tensor:
-    """DualMIL's Eq. 2 and MVTCL's Eq. 9: the mean of each sentence's best scores → [sentences]."""
-    return scores.topk(min(top_proposals, scores.shape[1])).values.mean(1)
+    """DualMIL's Eq. 2 and MVTCL's Eq. 9: the mean of each sentence's best scores → [sentences].
+
+    Proposals that `keep_peaks` has filtered out do not count, even where too few are left.
+    """
+    best = scores.topk(min(top_proposals, scores.shape[1])).values
+    return best.sum(1) / (best > 0).sum(1).clamp(min=1)
 
 
 def best_sentences(similarity: Tensor, top_sentences: float) -> Tensor:
@@ -39,10 +43,14 @@ def keep_peaks(scores: Tensor, kernel: int, threshold: float) -> Tensor:
 
 
 def cross_sentence_loss(scores: Tensor, step_of: list[int], margin: float) -> Tensor:
-    """DualMIL's Eq. 4: where a detail scores well, its step must score better."""
+    """DualMIL's Eq. 4: where a detail scores well, its step must score better.
+
+    The detail's score is only a weight. With a gradient through it, the cheapest way out is to
+    give every sentence the same few proposals, and zero elsewhere.
+    """
     details = [index for index, step in enumerate(step_of) if step != index]
     low, high = scores[details], scores[[step_of[index] for index in details]]
-    return ((margin - high + low).relu() * low).sum()
+    return ((margin - high + low).relu() * low.detach()).sum()
 
 
 def multi_scale_proposals(scores: Tensor, scales: tuple[int, ...]) -> Tensor:

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from wsag_cli.models.tan.winograd import Tiling
+
 CENTRE_TAP = 4
 
 
@@ -48,35 +50,22 @@ def _neighbours(proposals: int, device: torch.device) -> Tensor:
 
 
 @cache
-def _runs(proposals: int) -> list[tuple[int, int, int, int]]:
-    """Tap, first target, first source and length of each run of neighbouring proposals."""
-    runs: list[tuple[int, int, int, int]] = []
-    for tap, sources in enumerate(_neighbours(proposals, torch.device("cpu")).tolist()):
-        for target, source in enumerate(sources):
-            length = runs[-1][3] if runs else 0
-            if runs and runs[-1] == (tap, target - length, source - length, length):
-                runs[-1] = (*runs[-1][:3], length + 1)
-            elif source >= 0:
-                runs.append((tap, target, source, 1))
-    return runs
+def _tiling(proposals: int, device: torch.device) -> Tiling:
+    return Tiling(to_square(torch.arange(proposals, device=device) + 1) - 1)
 
 
 class _Convolve(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         context.save_for_backward(x, weight)
-        out = bias.expand(*x.shape[:2], -1).clone(memory_format=torch.contiguous_format)
-        for tap, target, source, length in _runs(len(x)):
-            inputs = x[source : source + length].flatten(0, 1)
-            out[target : target + length].flatten(0, 1).addmm_(inputs, weight[tap])
-        return out
+        return _tiling(len(x), x.device).convolve(x, weight).add_(bias)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Top-k losses leave most cells without a gradient, and those cost nothing here."""
         x, weight = context.saved_tensors
         maps, inputs = x.shape[1], x.flatten(0, 1)
-        size = torch.linalg.vector_norm(gradient, 1, dim=-1)
+        size = gradient.amax(-1).abs() + gradient.amin(-1).abs()
         proposal, map_index = torch.nonzero(size, as_tuple=True)
         live = gradient[proposal, map_index]
         to_inputs, to_weight = torch.zeros_like(inputs), torch.empty_like(weight)
