@@ -131,11 +131,23 @@ def test_unreadable_documents(refused, write):
 
 
 @pytest.mark.parametrize(
-    "text", [f"1. {FIRST}\n2. {SECOND}", recipe([FIRST, SECOND])], ids=["md", "html"]
+    "data",
+    [
+        f"# Tea\n\n1. **{FIRST}**\n2. {SECOND}".encode(),
+        f"Make tea\n\n    1. {FIRST}\n    2. {SECOND}".encode(),  # Markdown would call it code.
+        recipe([FIRST, SECOND]).encode("utf-16"),
+        f"<!-- saved from url=(0014)about:internet -->\n{recipe([FIRST, SECOND])}".encode(),
+    ],
+    ids=["md", "indented text", "UTF-16 page", "saved page"],
 )
-def test_standard_input(wsag, text):
-    sentences = json.loads(wsag("outline", "-", "--format", "json", stdin=text).stdout)["sentences"]
+def test_without_an_extension_the_content_decides(wsag, write, data):
+    sentences = json.loads(wsag("outline", "-", "--format", "json", stdin=data).stdout)["sentences"]
     assert [(each["text"], each["parent"]) for each in sentences] == TEA
+    assert shape(write("tea", data)) == TEA
+
+
+def test_text_without_an_extension_has_the_limit_of_text(refused, write):
+    assert "limit of 2 MB" in refused("outline", write("tea", "Stir. " * 400_000))
 
 
 def test_an_encoding_can_be_named(wsag, refused, write):

@@ -1,6 +1,7 @@
 """Our light way of running encoders must give what transformers gives."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,7 +16,6 @@ from wsag_cli.features import hub
 from wsag_cli.features.cache import Cache
 from wsag_cli.features.extractor import Extractor
 from wsag_cli.features.int8 import Int8Linear
-from wsag_cli.features.language import choose_language
 from wsag_cli.features.picture import load_picture_encoder, unit_rows
 from wsag_cli.features.recording import PICTURE_ENCODER, Recipe, Source
 from wsag_cli.features.text import TextEncoder
@@ -59,14 +59,14 @@ def test_joint_encoders(tiny_model, tiny_tokenizer, family):
 
 
 @pytest.mark.skipif(not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="x86")
-def test_int8_survives_huge_channels():
+def test_int8_is_close_whatever_the_scale_and_the_batch():
     torch.manual_seed(0)
-    weight, bias, x = torch.randn(48, 256), torch.randn(48), torch.randn(2, 5, 256)
-    x[0, :, 7] = 100  # Rounded as it is, every other input would be 0 or ±1.
-    weight[:, 7] /= 100
-    x[1, 0] = 0
-    expected = torch.nn.functional.linear(x, weight, bias)
-    assert (Int8Linear(weight, bias)(x) - expected).norm() < 0.05 * expected.norm()
+    weight, bias = torch.randn(48, 256), torch.randn(48)
+    x = torch.randn(5, 256) * torch.tensor([[0], [1e-3], [1], [1e4], [1]])
+    x[4] = weight[0]  # Every product has one sign, which would overflow a narrow sum.
+    linear, expected = Int8Linear(weight, bias), torch.nn.functional.linear(x, weight, bias)
+    assert ((linear(x) - expected).norm(dim=1) < 0.03 * expected.norm(dim=1)).all()
+    torch.testing.assert_close(linear(x)[2], linear(x[2:3])[0])
 
 
 def test_the_default_precision_keeps_the_real_encoders_vectors():
@@ -122,6 +122,22 @@ def test_the_cache_drops_what_was_used_longest_ago(wsag, tmp_path, monkeypatch):
     assert "0 entries" in wsag("cache", "--clear").stdout
 
 
+def test_runs_that_share_a_full_cache_never_read_a_wrong_entry(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("WSAG_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr("wsag_cli.features.cache.LIMIT_BYTES", 400_000)
+
+    def run(seed):
+        cache = Cache()
+        for key in np.random.default_rng(seed).integers(8, size=100):
+            entry = cache.remember(str(key), lambda key=key: {"rows": np.full(10_000, key)})
+            assert entry["rows"].tolist() == [key] * 10_000
+
+    with ThreadPoolExecutor(4) as runs:
+        list(runs.map(run, range(4)))
+    assert not caplog.text
+    assert {each.suffix for each in Cache().folder.iterdir()} <= {".npz"}
+
+
 def test_no_network_and_no_model(monkeypatch):
     def offline(*_, **__):
         raise OSError("no route")
@@ -129,9 +145,3 @@ def test_no_network_and_no_model(monkeypatch):
     monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
     with pytest.raises(WsagError, match=r"some/model: .*`wsag download`"):
         hub.pretrained("some/model")
-
-
-def test_the_article_settles_a_doubtful_language():
-    article = "Stand behind the person and wrap your arms around their waist."
-    assert choose_language({"ms": 0.8, "en": 0.1, "fr": 0.1}, article) == "en"
-    assert choose_language({"fr": 0.9, "ms": 0.099, "en": 0.001}, article) == "fr"

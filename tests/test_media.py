@@ -1,3 +1,4 @@
+import gc
 from fractions import Fraction
 
 import av
@@ -119,6 +120,23 @@ def test_a_video_cannot_name_another_file(tmp_path, write, text):
     for name in ("list.mp4", "list.m3u8"):
         with pytest.raises(WsagError, match="not a video"):
             probe(write(name, text))
+
+
+def test_a_4k_video_is_shrunk_as_it_streams(tmp_path):
+    with av.open(str(tmp_path / "a.mp4"), "w") as out:
+        stream = out.add_stream("libx264", 1, {"preset": "ultrafast"}, width=3840, height=2160)
+        frame = av.VideoFrame.from_ndarray(np.full((3240, 3840), 128, np.uint8), "yuv420p")
+        for frame.pts in range(40):
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    images, most_alive = [], 0
+    for image in sample_frames(probe(tmp_path / "a.mp4"), 40, 224):
+        images.append(image)
+        if len(images) % 10 == 0:
+            frames = (each for each in gc.get_objects() if type(each) is av.VideoFrame)
+            most_alive = max(most_alive, sum(each.width > 224 for each in frames))
+    assert np.shape(images) == (40, 224, 224, 3)
+    assert 1 < most_alive < 20  # The decoder's threads hold one each.
 
 
 def test_a_short_shot_survives_a_small_budget():

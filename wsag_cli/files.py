@@ -34,7 +34,10 @@ def require_file(path: Path) -> None:
 
 
 def read_limited(file: IO[bytes], limit_mb: int) -> bytes:
-    data = file.read(limit_mb * MEGABYTE + 1)
+    return within_limit(file.read(limit_mb * MEGABYTE + 1), limit_mb)
+
+
+def within_limit(data: bytes, limit_mb: int) -> bytes:
     if len(data) > limit_mb * MEGABYTE:
         raise WsagError(f"larger than the limit of {limit_mb} MB")
     return data

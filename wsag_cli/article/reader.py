@@ -1,5 +1,6 @@
 """Reading an article file."""
 
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +12,17 @@ from wsag_cli.article.markdown import parse_markdown
 from wsag_cli.article.plain import parse_plain
 from wsag_cli.article.structure import build_article
 from wsag_cli.errors import WsagError, naming
-from wsag_cli.files import decode, parse_json, read_bytes, read_limited
+from wsag_cli.files import decode, parse_json, read_bytes, read_limited, within_limit
 
 STANDARD_INPUT = "-"
 TEXT_LIMIT_MB, PAGE_LIMIT_MB, DOCUMENT_LIMIT_MB = 2, 20, 100
+_SIGNS = {
+    ".pdf": rb"\A%PDF",
+    ".docx": rb"\APK\x03\x04",
+    ".json": rb"\A\{",
+    ".html": rb"(?i)\A<(!doctype|html|head|body|\?xml|!--\s*saved)",
+    ".md": rb"(?m)^(#+ |```)|\]\(|\*\*\w",
+}
 
 
 def _text(data: bytes) -> str:
@@ -35,10 +43,11 @@ def _outline(data: bytes) -> Article:
 
 
 def _unlabelled(data: bytes) -> Article:
-    """Standard input has no extension to go by."""
-    start = _text(data).lstrip()[:9].lower()
-    is_page = start.startswith(("<!doctype", "<html"))
-    return READERS[".json" if start[0] == "{" else ".html" if is_page else ".md"][0](data)
+    """Standard input, and files without an extension."""
+    letters = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")  # UTF-16 too.
+    suffix = next((suffix for suffix, sign in _SIGNS.items() if re.search(sign, letters)), ".txt")
+    read, limit_mb = READERS[suffix]
+    return read(within_limit(data, limit_mb))
 
 
 def _as_text(parse: Callable[[str], list[Block]]) -> Callable[[bytes], Article]:
@@ -48,11 +57,12 @@ def _as_text(parse: Callable[[str], list[Block]]) -> Callable[[bytes], Article]:
 # By extension: how to read it, and its size limit.
 READERS: dict[str, tuple[Callable[[bytes], Article], int]] = {
     **dict.fromkeys((".md", ".markdown"), (_as_text(parse_markdown), TEXT_LIMIT_MB)),
-    **dict.fromkeys((".txt", ""), (_as_text(parse_plain), TEXT_LIMIT_MB)),
+    ".txt": (_as_text(parse_plain), TEXT_LIMIT_MB),
     **dict.fromkeys((".html", ".htm"), (_as_text(_webpage), PAGE_LIMIT_MB)),
     ".docx": (lambda data: build_article(parse_docx(data)), DOCUMENT_LIMIT_MB),
     ".pdf": (lambda data: build_article(parse_pdf(data)), DOCUMENT_LIMIT_MB),
     ".json": (_outline, PAGE_LIMIT_MB),
+    "": (_unlabelled, DOCUMENT_LIMIT_MB),
 }
 
 
@@ -60,12 +70,10 @@ def read_article(path: str | Path) -> Article:
     """Read Markdown, text, HTML, DOCX, PDF or the JSON of `wsag outline`. "-" is standard input."""
     if str(path) == STANDARD_INPUT:
         with naming("standard input"):
-            return _unlabelled(read_limited(sys.stdin.buffer, TEXT_LIMIT_MB))
+            return _unlabelled(read_limited(sys.stdin.buffer, DOCUMENT_LIMIT_MB))
     path = Path(path)
     with naming(path):
         if path.suffix.lower() not in READERS:
             raise WsagError(f"not an article; expected {', '.join(filter(None, READERS))}")
         read, limit_mb = READERS[path.suffix.lower()]
-        data = read_bytes(path, limit_mb if path.suffix else PAGE_LIMIT_MB)
-        is_page = not path.suffix and data.lstrip()[:9].lower().startswith((b"<!doctype", b"<html"))
-        return READERS[".html"][0](data) if is_page else read(data)
+        return read(read_bytes(path, limit_mb))

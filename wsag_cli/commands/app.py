@@ -1,10 +1,5 @@
 """The `wsag` command."""
 
-import atexit
-import gc
-import io
-import os
-import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -61,15 +56,3 @@ def options(
     ] = False,
 ) -> None:
     """Find when a video shows each sentence of a how-to article."""
-
-
-def main() -> None:
-    # NumPy's products here are small, and its idle threads would spin against torch's.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    # Imports and datasets make millions of lasting objects, which are not worth searching.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # For terminals that lack a character.
-    app(prog_name="wsag")

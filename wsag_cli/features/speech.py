@@ -34,6 +34,7 @@ _WINDOW_SECONDS = 30
 _WINDOWS_AT_ONCE = 8
 _VOICE = VadOptions(max_speech_duration_s=_WINDOW_SECONDS, min_silence_duration_ms=160)
 _LOOP_RATIO = 2.4  # Text that compresses better than this is Whisper repeating itself.
+_LOOP_STRIDE = 16  # Tokens to drop at a time where the repeats are not exact.
 _PAUSE_SECONDS = 0.7
 _MAX_CUE_SECONDS = 10.0
 
@@ -135,11 +136,21 @@ class Transcriber:
             suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
         )
         texts = [[t for t in each.sequences_ids[0] if t < tokenizer.eot] for each in results]
-        for tokens in texts:
-            # A loop runs to the end of its window, and the speech before it is sound.
-            while tokens and get_compression_ratio(tokenizer.decode(tokens[-64:])) > _LOOP_RATIO:
-                del tokens[-16:]
-        return texts
+        return [without_loop(tokens, tokenizer.decode) for tokens in texts]
+
+
+def without_loop(tokens: list[int], decode: Callable[[list[int]], str]) -> list[int]:
+    """A loop runs to the end of its window, and the speech before it is sound."""
+    while tokens and get_compression_ratio(decode(tokens[-64:])) > _LOOP_RATIO:
+        tokens = tokens[: -max(_LOOP_STRIDE, _repeated_tail(tokens))]
+    return tokens
+
+
+def _repeated_tail(tokens: list[int]) -> int:
+    """How many of the last tokens only say again what came just before them."""
+    backwards = np.array(tokens[::-1])
+    periods = range(1, len(tokens) // 2)
+    return max((int(np.cumprod(backwards[p:] == backwards[:-p]).sum()) for p in periods), default=0)
 
 
 def _speech_windows(media: Media) -> Iterator[list[_Window]]:
