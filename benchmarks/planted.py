@@ -26,7 +26,7 @@ from wsag_cli.training.job import Job
 
 TRAIN_TASKS, VIDEOS_PER_TASK, TEST_STRIDE = 400, 8, 8
 WIDTH, ROWS, NOISE = 24, 96, 0.12
-SMALL = "hidden=32 epochs=2 batch_size=8 learning_rate=3e-3 warm_up=0.5"
+SMALL = "hidden=32 epochs=2 batch_size=8 learning_rate=1e-3 decay=cosine warm_up=0.5"
 
 _SCALES = ("1", "2", "4", "1,2", "1,4", "2,4")
 MODELS = {

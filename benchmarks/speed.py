@@ -7,35 +7,15 @@ must have run once before, so that their models are ready. Needs a Unix system.
 """
 
 import json
-import os
 import shlex
-import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import av
 
+from benchmarks.processes import WSAG, import_torch, own_cache, run
 from wsag_cli import Article, read_article
-from wsag_cli.features.cache import cache_folder
-
-WSAG = (sys.executable, "-m", "wsag_cli")
-
-
-def run(*command: object) -> tuple[float, float]:
-    """Seconds, and peak gigabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e9
 
 
 def copy(video: Path, target: Path, sound: bool = True, share: float = 1) -> Path:
@@ -78,9 +58,7 @@ def row(
 
 
 def main(video_name: str, article_name: str, peer: str, youwikihow: str | None = None) -> None:
-    video, article, scratch = Path(video_name), read_article(article_name), Path(tempfile.mkdtemp())
-    (scratch / "models").symlink_to(cache_folder() / "models")
-    os.environ["WSAG_CACHE_DIR"] = str(scratch)
+    video, article, scratch = Path(video_name), read_article(article_name), own_cache()
     lines = scratch / "steps.txt"
     lines.write_text("\n".join(article.texts))
     ground = (*WSAG, "ground")
@@ -98,7 +76,7 @@ def main(video_name: str, article_name: str, peer: str, youwikihow: str | None =
     theirs = run(*shlex.split(peer), silent, lines)
     row("No audio", run(*ground, silent, article_name, "--no-cache"), theirs, "peer", "≤ 0.5")
 
-    torch = min(run(sys.executable, "-c", "import torch") for _ in range(2))
+    torch = import_torch()
     for words in (["--help"], ["outline", article_name]):
         row(
             f"`{words[0]}`",

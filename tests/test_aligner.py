@@ -104,7 +104,7 @@ def test_padding_changes_no_loss():
             aligner_losses(
                 network(batch_of([gather_evidence(e.encoded) for e in batch])), batch
             ).values()
-        )
+        ).sum()
 
     torch.testing.assert_close(loss(examples), loss(examples[:1]) + loss(examples[1:]))
 

@@ -31,7 +31,7 @@ from wsag_cli.media.cues import Cue
 from wsag_cli.progress import task
 
 _WINDOW_SECONDS = 30
-_WINDOWS_AT_ONCE = 8
+_WINDOWS_AT_ONCE = 2  # More are no faster on a processor, and each takes 100 MB.
 _VOICE = VadOptions(max_speech_duration_s=_WINDOW_SECONDS, min_silence_duration_ms=160)
 _LOOP_RATIO = 2.4  # Text that compresses better than this is Whisper repeating itself.
 _LOOP_STRIDE = 16  # Tokens to drop at a time where the repeats are not exact.

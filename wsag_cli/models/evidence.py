@@ -74,7 +74,7 @@ def gather_evidence(encoded: Encoded) -> Evidence:
     said, voice = torch.zeros(bins, vectors.shape[1]), torch.zeros(bins, 6)
     if encoded.speech is not None:
         ids = torch.as_tensor(np.concatenate([each.ids for each in encoded.sentences]))
-        heard = _Heard(encoded.speech, encoded.duration, bins)
+        heard = Heard(encoded.speech, encoded.duration, bins)
         token_curves = heard.token_curves(vectors, ids)
         speech_curves = heard.sentence_curves(owner.float() @ vectors, owner, token_curves)
         said, voice = _unit(smooth(heard.sums.T, 3).T), heard.voice_curves()
@@ -98,7 +98,7 @@ def gather_evidence(encoded: Encoded) -> Evidence:
     )
 
 
-class _Heard:
+class Heard:
     """The narration's tokens sorted into bins."""
 
     def __init__(self, speech: Speech, duration: float, bins: int) -> None:
@@ -131,9 +131,13 @@ class _Heard:
         strong = [(each - 0.4).relu() / 0.6 for each in (match, near, around, _widen(match, 31))]
         return torch.stack([match, *strong, near, around, _widen(same, 3)], -1)
 
+    def window_match(self, meanings: Tensor, width: int) -> Tensor:
+        """The cosine [S, bins] of unit vectors with what is said in `width` bins around each."""
+        return meanings @ _unit(smooth(self.sums.T, width).T).T
+
     def sentence_curves(self, meanings: Tensor, owner: Tensor, token_curves: Tensor) -> Tensor:
         meanings = _unit(meanings)
-        windows = [meanings @ _unit(smooth(self.sums.T, width).T).T for width in (3, 9, 21)]
+        windows = [self.window_match(meanings, width) for width in (3, 9, 21)]
         by_cue = meanings @ _unit(self._sum_by(self.cues, int(self.cues.max()) + 1)).T
         cue = self._best_in_bin(by_cue[:, self.cues])
         rows = owner.long().argmax(0)[:, None].expand(-1, self.bins)

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from wsag_cli.models.encoded import Encoded, Piece, lay_out, splice
-from wsag_cli.models.evidence import gather_evidence, smooth
+from wsag_cli.models.evidence import Heard, bin_count, smooth
 from wsag_cli.timeline.spans import Prediction
 
 _LONG_SECONDS, _LONG_SECONDS_PER_STEP = 660, 100
@@ -40,7 +41,9 @@ def _relevant_stretches(encoded: Encoded) -> np.ndarray | None:
         return None
     if encoded.duration <= max(_LONG_SECONDS, _LONG_SECONDS_PER_STEP * len(steps)):
         return None
-    match = gather_evidence(encoded).speech_curves[steps][..., :2].mean(-1)
+    heard = Heard(encoded.speech, encoded.duration, bin_count(encoded))
+    meanings = torch.as_tensor(np.stack([encoded.sentences[step].meaning for step in steps]))
+    match = (heard.window_match(meanings, 3) + heard.window_match(meanings, 9)) / 2
     seconds_per_bin = encoded.duration / match.shape[1]
     peaks = (match >= _NEAR_PEAK * match.amax(1, keepdim=True)).any(0, keepdim=True)
     near = smooth(peaks.float(), 2 * round(_MARGIN_SECONDS / seconds_per_bin) + 1)[0].numpy() > 0

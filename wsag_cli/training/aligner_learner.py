@@ -1,10 +1,12 @@
 """Teaching the aligner: from times where there are any, and from its own guesses elsewhere."""
 
+import copy
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
@@ -19,7 +21,7 @@ from wsag_cli.models.evidence import batch_of, gather_evidence
 from wsag_cli.models.ordered import decode_in_order
 from wsag_cli.progress import track
 from wsag_cli.timeline.spans import Prediction
-from wsag_cli.training.aligner_losses import aligner_losses
+from wsag_cli.training.aligner_losses import aligner_losses, drift_loss
 from wsag_cli.training.edits import Edits, add_noise, edit, find_rewordings
 from wsag_cli.training.example import Example
 from wsag_cli.training.fit_projection import project_examples
@@ -43,11 +45,13 @@ class AlignerSettings:
     projection_noise: float = 0.6  # Against learning a few videos' projected features by heart.
     kept_on_dev: float = 0  # Shift the confidences until this share of shown sentences is kept.
     relabel_every: int = 15  # Epochs between guesses at the times of unlabelled pairs.
+    trust_in_guesses: float = 0.15  # In fine-tuning; the rest holds on to the starting model.
 
     def __post_init__(self) -> None:
         require_positive(self, "relabel_every")
-        if not 0 <= self.kept_on_dev < 1:
-            raise WsagError(f"the setting kept_on_dev must be from 0 to 1, not {self.kept_on_dev}")
+        for name in ("kept_on_dev", "trust_in_guesses"):
+            if not 0 <= (share := getattr(self, name)) <= 1:
+                raise WsagError(f"the setting {name} must be from 0 to 1, not {share}")
 
 
 class AlignerLearner(Learner):
@@ -96,6 +100,7 @@ class AlignerLearner(Learner):
             settings.shape, text_width=self.originals[0].encoded.sentences[0].vectors.shape[1]
         )
         self.network = start.network if start else AlignerNetwork(shape)
+        self.teacher = start and copy.deepcopy(start.network).to(extractor.device).eval()
         self.calibration = start.calibration if start else (1.0, 0.0)
         self.examples: list[Example] = []
 
@@ -138,7 +143,18 @@ class AlignerLearner(Learner):
     def losses(self, draws: Sequence[tuple[int, Generator]], epoch: int) -> dict[str, Tensor]:
         batch = [self._draw(self.examples[index], random) for index, random in draws]
         evidence = batch_of([gather_evidence(example.encoded) for example in batch])
-        return aligner_losses(self.network(evidence.to(self.extractor.device)), batch)
+        evidence = evidence.to(self.extractor.device)
+        scores = self.network(evidence)
+        losses = aligner_losses(scores, batch)
+        if self.teacher and self.unlabelled:
+            # A third of the guesses are wrong, and alone they would undo what times have taught.
+            guessed = scores.shown.new_tensor([index in self.unlabelled for index, _ in draws])
+            doubt = guessed * (1 - self.settings.trust_in_guesses)
+            with torch.no_grad():
+                taught = self.teacher(evidence)
+            losses = {name: (1 - doubt) * loss for name, loss in losses.items()}
+            losses["drift"] = doubt * drift_loss(scores, taught, evidence)
+        return {name: loss.sum() for name, loss in losses.items()}
 
     def _draw(self, example: Example, random: Generator) -> Example:
         others = [self.examples[index] for index in random.integers(self.size, size=16)]

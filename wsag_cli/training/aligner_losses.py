@@ -1,4 +1,4 @@
-"""The aligner's losses. Each is a mean over a video's labelled sentences, summed over videos."""
+"""The aligner's losses. Each is [videos]: a mean over each video's sentences."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from wsag_cli.models.aligner_network import Scores
-from wsag_cli.models.evidence import bin_count, stack_padded
+from wsag_cli.models.evidence import Evidence, bin_count, stack_padded
 from wsag_cli.models.span_grid import span_bounds
 from wsag_cli.training.example import Example
 
@@ -43,6 +43,23 @@ def aligner_losses(scores: Scores, examples: Sequence[Example]) -> dict[str, Ten
     }
 
 
+def drift_loss(scores: Scores, teacher: Scores, evidence: Evidence) -> Tensor:
+    """How far the answers are from the teacher's, on the same scale as the losses above."""
+    spans, taught = (each.spans.flatten(2).log_softmax(-1) for each in (scores, teacher))
+    span = (taught.exp() * (taught - spans)).sum(-1)
+    active = (_divergence(scores.active, teacher.active) * evidence.time_mask[:, None]).sum(-1)
+    shown = _divergence(scores.shown, teacher.shown)
+    return _mean(span + active / 30 + 2 * shown, evidence.sentence_mask)
+
+
+def _divergence(logits: Tensor, taught: Tensor) -> Tensor:
+    return (
+        functional.softplus(logits)
+        - functional.softplus(taught)
+        - taught.sigmoid() * (logits - taught)
+    )
+
+
 def _segments_in_bins(example: Example) -> Tensor:
     """[S, segments, 2], padded with empty segments."""
     scale = bin_count(example.encoded) / example.encoded.duration
@@ -55,4 +72,4 @@ def _normalised(weights: Tensor) -> Tensor:
 
 
 def _mean(losses: Tensor, counted: Tensor) -> Tensor:
-    return ((losses * counted).sum(1) / counted.sum(1).clamp(min=1)).sum()
+    return (losses * counted).sum(1) / counted.sum(1).clamp(min=1)

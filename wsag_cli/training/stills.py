@@ -57,6 +57,8 @@ def _embed(files: list[Path], extractor: Extractor) -> np.ndarray:
             [np.array(fit(image, square, Image.Resampling.BILINEAR))] * encoder.frames_per_clip
         )
 
-    key = digest("stills", encoder.fingerprint, [file_digest(file) for file in files])
+    key = digest(
+        "stills", encoder.fingerprint, extractor.exact, [file_digest(file) for file in files]
+    )
     compute = lambda: {"rows": np.stack(list(encoder.embed_clips(map(clip, files))))}  # noqa: E731
     return extractor.cache.remember(key, compute)["rows"]
