@@ -23,7 +23,7 @@ ROWS, SENTENCES = 5000, 300
 def main(article: str, dataset: str, *videos: str) -> None:
     scratch, (unit, _), video = own_cache(), import_torch(), videos[0]
     rows = [json.loads(line) for line in Path(dataset).read_text().splitlines()]
-    many, timeline, saved = (scratch / name for name in ("many.jsonl", "a.json", "saved.jsonl"))
+    many, timeline, saved = (scratch / name for name in ("many.jsonl", "0.json", "saved.jsonl"))
     numbered = enumerate(islice(cycle(rows), ROWS))
     many.write_text("".join(json.dumps(row | {"id": str(i)}) + "\n" for i, row in numbered))
     parsed = read_article(article)
@@ -35,9 +35,9 @@ def main(article: str, dataset: str, *videos: str) -> None:
     cases = {
         **{
             f"`ground`, {Path(each).name}, {probe(Path(each)).duration:.0f} s": (
-                *WSAG, "ground", each, article, "-o", scratch / f"{'a' if each == video else 'b'}.json"
+                *WSAG, "ground", each, article, "-o", scratch / f"{number}.json"
             )
-            for each in videos
+            for number, each in enumerate(videos)
         },
         "`ground`, cached": (*WSAG, "ground", video, article),
         "`wsag_cli.ground`, cached": (sys.executable, "-c", api),

@@ -161,3 +161,38 @@ def test_alternative_methods(write):
     text = "## Prepare\n1. Wash.\n## Method 1: Pan\n1. Fry. Turn.\n"
     text += "## Method 2: Oven\n1. Bake.\n## Serve\n1. Eat."
     assert alternatives(read_article(write("a.md", text))) == [[0, 1, 2, 4], [0, 3, 4]]
+
+
+FILLER = f"<p>{'A long story about tea. ' * 5}</p>"
+STEPS = f"<ol><li>{FIRST}<li>{SECOND}</ol>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        page(f"<nav><a>Home</a><main>{STEPS}</main>"),
+        page(f"<main>Offers</main>{FILLER}{STEPS}"),
+        page(f"<article>{FILLER}</article><article><h1>Tea</h1>{STEPS}</article>"),
+        page(f"<div>1</div><p>{FIRST}</p><div>2</div><p>{SECOND}</p>"),
+        page(f"<ul><li><div>1</div>{FIRST}<li><div>2</div>{SECOND}</ul>"),
+        page(f"<ul><li><h3>Step 1</h3>{FIRST}<li><h3>Step 2</h3>{SECOND}</ul>"),
+        page(f"<ul><li><p>1. {FIRST}<p>2. {SECOND}</ul>"),
+        page(f"<p><b>Ingredients</b><ul><li>Tea</ul><p><b>Here is how:</b>{STEPS}"),
+        page(f"<h2>Składniki</h2><ul><li>Tea</ul><h2>Przygotowanie</h2><p>{FIRST}<p>{SECOND}"),
+        recipe(f"1.{FIRST} 2.{SECOND}"),
+        recipe(f"Step 1: {FIRST} Step 2: {SECOND}"),
+        recipe(f"{FIRST}\r{SECOND}"),
+        recipe(f"<p>{FIRST}</p><p>{SECOND}</p>"),
+        recipe([f"1 - {FIRST}", f"2 - {SECOND}"]),
+    ],
+    ids=range(14),
+)
+def test_pages_whose_markup_hides_the_steps(write, text):
+    assert shape(write("a.html", text)) == TEA
+
+
+def test_text_copied_from_a_page(write):
+    assert shape(write("a.txt", f"1\n{FIRST}\n2\n{SECOND}")) == TEA
+    assert shape(write("a.txt", f"1. {FIRST} 2. {SECOND}")) == TEA
+    dial = read_article(write("a.txt", "1. Turn the dial to 2. Wait.\n2. Pour."))
+    assert len(dial.steps) == 2

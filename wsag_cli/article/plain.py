@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, count, pairwise
 
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
 from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, STEP_MARK, STEPS
@@ -23,7 +24,7 @@ def parse_lines(lines: list[str]) -> Iterator[Block]:
     """Read the structure that people type by hand. Items are filled in after they are yielded."""
     open_items: list[tuple[int, ListItem]] = []
     paragraph: Paragraph | None = None
-    for line in lines:
+    for line in chain.from_iterable(map(_split_run_in, lines)):
         text, indent = line.strip(), len(line) - len(line.lstrip())
         number = STEP_MARK.match(text) or NUMBER_MARK.match(text)
         mark = number or _BULLET.match(text) or (open_items and _LETTER.match(text))
@@ -50,6 +51,24 @@ def parse_lines(lines: list[str]) -> Iterator[Block]:
             else:
                 open_items = []
                 yield paragraph
+
+
+def _split_run_in(line: str) -> list[str]:
+    """A line that holds a whole list: "1. Boil it. 2. Pour it. 3. Wait." """
+    first = re.match(r"\s*((?:\w+ )?)1([.)、:]|(?<=\w 1) )", line)
+    if not (first and _is_marked(line.strip())):
+        return [line]
+    starts = [0]
+    for number in count(2):
+        mark = rf"(?<=[\s.。!]){re.escape(f'{first[1]}{number}{first[2]}')}(?!\d)"
+        found = re.compile(mark).search(line, starts[-1] + 1)
+        if not found:
+            break
+        starts.append(found.start())
+    # One number alone may just end a sentence: "1. Turn the dial to 2. Wait."
+    if len(starts) == 2 and not line[: starts[1]].rstrip().endswith((".", "。", "!")):
+        return [line]
+    return [line[start:end] for start, end in pairwise([*starts, len(line)])]
 
 
 def _is_label(text: str) -> bool:

@@ -13,7 +13,9 @@ from wsag_cli.article.vocabulary import NUMBER_MARK, STEP_MARK
 ParseHtml = Callable[[str], list[Block]]
 
 # Where a site has removed the tags between its steps: "… for 3 minutes.Add the rice".
-_GLUED = re.compile(r"(?<=[a-zà-ÿ)]{2}[.!])(?=[A-ZÀ-Þ][a-zà-ÿ])")
+_GLUED = re.compile(
+    rf"(?<=[a-zà-ÿ)]{{2}}[.!])(?:(?=[A-ZÀ-Þ][a-zà-ÿ])| (?=(?i:{STEP_MARK.pattern})))"
+)
 
 
 def how_to_blocks(scripts: list[str], parse_html: ParseHtml) -> list[Block]:
@@ -47,12 +49,14 @@ def _is(thing: dict[str, Any], *types: str) -> bool:
 
 def _steps(data: Any, parse_html: ParseHtml, in_list: bool = False) -> Iterator[Block]:
     if isinstance(data, str) and not in_list:
-        for block in parse_html(_GLUED.sub("\n", html.unescape(data)).replace("\n", "<br>")):
-            lines = block.lines if isinstance(block, Paragraph) else []
-            is_list = len(lines) > 1
-            yield from (
-                [ListItem(True, [Paragraph([line])]) for line in lines] if is_list else [block]
-            )
+        blocks = parse_html("<br>".join(_GLUED.sub("\n", html.unescape(data)).splitlines()))
+        lines = [line for block in blocks if isinstance(block, Paragraph) for line in block.lines]
+        is_numbered = any(isinstance(block, ListItem) and block.numbered for block in blocks)
+        for block in blocks:
+            if isinstance(block, Paragraph) and len(lines) > 1 and not is_numbered:
+                yield from (ListItem(True, [Paragraph([line])]) for line in block.lines)
+            else:
+                yield block
     elif isinstance(data, list):
         for each in data:
             yield from _steps(each, parse_html, in_list=len(data) > 1)

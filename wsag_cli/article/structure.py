@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 
 from wsag_cli.article.article import Article, Sentence
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
+from wsag_cli.article.lists import restore_lists
 from wsag_cli.article.sentences import split_sentences
 from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, REMARK, STEP_MARK, STEPS
 
@@ -48,7 +49,7 @@ class _Part:
 
 def build_article(blocks: list[Block]) -> Article:
     title, blocks = _take_title(blocks)
-    parts = [part for part in _parts(blocks) if not part.is_excluded]
+    parts = [_Part(p.path, restore_lists(p.blocks)) for p in _parts(blocks) if not p.is_excluded]
     sentences: list[Sentence] = []
     for section, texts in _steps(parts):
         step = len(sentences)
@@ -74,7 +75,7 @@ def _parts(blocks: list[Block]) -> list[_Part]:
         if isinstance(block, Heading):
             path = [above for above in part.path if _rank(above) < _rank(block)]
             parts.append(_Part([*path, block]))
-        elif _leaves_label(part, block):
+        elif _leaves_label(parts, block):
             parts.append(
                 _Part([above for above in part.path if above.level < LABEL_LEVEL], [block])
             )
@@ -83,12 +84,18 @@ def _parts(blocks: list[Block]) -> list[_Part]:
     return parts
 
 
-def _leaves_label(part: _Part, block: Block) -> bool:
+def _leaves_label(parts: list[_Part], block: Block) -> bool:
     """A label such as "You will need:" covers its own list, not the numbered steps after it."""
+    part = parts[-1]
+    follows_its_list = part.blocks or (
+        len(part.path) > 1
+        and parts[-2].has_items(numbered=False)
+        and not NOT_STEPS.fullmatch(part.path[-1].text)
+    )
     return (
         isinstance(block, ListItem)
         and block.numbered
-        and bool(part.blocks and part.path)
+        and bool(follows_its_list and part.path)
         and part.path[-1].level == LABEL_LEVEL
         and not part.has_items(numbered=True)
         and part.is_excluded

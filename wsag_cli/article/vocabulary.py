@@ -32,13 +32,17 @@ NOT_STEPS = _heading(
     r"introduction|overview|summary|conclusion|about|next steps",
     r"ingrédients|matériel|outils|ustensiles|conseils?|astuces?|remarques?|prérequis",
     r"zutaten|werkzeuge?|tipps?|hinweise?|ingredientes|materiales|herramientas|consejos|notas",
-    r"ingredienti|consigli|dicas|ингредиенты|советы",
+    r"ingredienti|consigli|dicas|ингредиенты|советы|ingrediënten|benodigdheden|ingredienser",
+    r"składniki|suroviny|ingredience|hozzávalók|sastojci|malzemeler|υλικά|재료|준비물",
     r"(?:必备|所需)?(?:原料|材料|食材|用料|工具|配料)|计算|附加内容|小贴士|注意事项|备注",
 )
 STEPS = _heading(
-    r"(?:step[- ]by[- ]step\s+)?(?:directions|instructions)|method|steps|procedure|preparation",
+    r"(?:step[- ]by[- ]step\s+)?(?:cooking\s+)?(?:directions|instructions)|method|steps",
+    r"procedure|preparation|how to make it",
     r"étapes|préparation|zubereitung|anleitung|instrucciones|pasos|preparación|procedimento",
-    r"modo de preparo|приготовление|操作|做法|步骤|作り方",
+    r"modo de preparo|приготовление|preparazione|bereiding(?:swijze)?|werkwijze",
+    r"fremgangsmåde|fremgangsmåte|gör så här|przygotowanie|postup|elkészítés|priprema",
+    r"yapılışı|hazırlanışı|εκτέλεση|操作|(?:.+的)?做法|步骤|作り方|만드는 법",
 )
 METHOD = re.compile(
     r"(?:method|option|alternative|variant|méthode|methode|variante|método|metodo|opción|方法|方案)"

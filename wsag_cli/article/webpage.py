@@ -20,40 +20,13 @@ _FURNITURE = re.compile(
     r"(?:^|[\s_-])(?:nav|menu|breadcrumbs?|sidebar|footer|comments?|commentlist|toc|share|related"
     r"|cookies?|newsletter|editsection|references|visually-hidden|sr-only)(?:$|[\s_-])"
 )
-_CONTENT = (
-    "//*[@itemprop='recipeInstructions' or @itemprop='step']",
-    "//main|//*[@role='main']",
-    "//article",
-    "//body",
-)
-_INLINE = frozenset(
-    (
-        "a",
-        "abbr",
-        "b",
-        "cite",
-        "code",
-        "em",
-        "font",
-        "i",
-        "img",
-        "kbd",
-        "label",
-        "mark",
-        "q",
-        "samp",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "tt",
-        "u",
-        "var",
-        "wbr",
-    )
-)
+_MARKED_STEPS = "//*[@itemprop='recipeInstructions' or @itemprop='step']"
+_LANDMARKS = ("//main|//*[@role='main']", "//article[.//h1]", "//article")
+_MIN_LANDMARK_SHARE = 0.2
+_INLINE = {
+    *("a", "abbr", "b", "cite", "code", "em", "font", "i", "img", "kbd", "label", "mark", "q"),
+    *("samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"),
+}
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
@@ -62,7 +35,8 @@ def parse_webpage(text: str) -> list[Block]:
     scripts = page.xpath("//script[@type='application/ld+json']/text()")
     title: list[Block] = [Heading(1, _text(each)) for each in page.xpath("//h1")[:1]]
     for element in page.xpath(_NOT_CONTENT):
-        element.drop_tree()
+        if element.find(".//main") is None:  # An unclosed <nav> takes in the rest of the page.
+            element.drop_tree()
     if page.xpath("//b[@class='whb']"):
         return title + list(_wikihow(page))
     return how_to_blocks(scripts, parse_fragment) or title + list(_main_content(page))
@@ -91,16 +65,24 @@ def _main_content(page: HtmlElement) -> Iterator[Block]:
         named = _FURNITURE.search(f"{element.get('class', '')} {element.get('id', '')}".lower())
         # A wrapper may be called "has-sidebar", and hold the whole article.
         is_wrapper = named and (
-            element.xpath(".//h1|.//main")
-            or (len(element.text_content()) > half > 0 and element.xpath(".//h2"))
+            element.xpath(".//h1")
+            or (len(element.text_content()) > half > 0 and element.xpath(".//h2|.//h3"))
         )
-        if (named and not is_wrapper) or (element.tag in ("ol", "ul") and _is_links(element)):
+        is_menu = element.tag in ("ol", "ul") and _is_links(element)
+        if (named or is_menu) and not is_wrapper and element.find(".//main") is None:
             element.drop_tree()
-    found: list[HtmlElement] = next(filter(None, map(page.xpath, _CONTENT)), [])
-    if found and found[0].get("itemprop") is None:
-        found = [max(found, key=lambda each: len(each.text_content()))]
-    for element in found:
+    for element in page.xpath(_MARKED_STEPS) or [_landmark(page)]:
         yield from _blocks(element)
+
+
+def _landmark(page: HtmlElement) -> HtmlElement:
+    """Some sites mark only a banner or a teaser as the main content."""
+    least = _MIN_LANDMARK_SHARE * len(_text(page))
+    for landmarks in map(page.xpath, _LANDMARKS):
+        largest = max(landmarks, key=lambda each: len(_text(each)), default=None)
+        if largest is not None and len(_text(largest)) >= least:
+            return largest
+    return page
 
 
 def _is_links(element: HtmlElement) -> bool:
