@@ -24,8 +24,9 @@ class VideoScore:
     verdicts: list[tuple[float, bool]] = field(default_factory=list)  # Confidence, and the truth.
 
 
-def score_video(pair: Pair, prediction: Prediction) -> VideoScore:
-    score = VideoScore(pair.task, best_span_sums(pair, prediction))
+def score_video(pair: Pair, prediction: Prediction, best: Prediction | None = None) -> VideoScore:
+    """With `best`, R@1 and mIoU are those of that prediction."""
+    score = VideoScore(pair.task, _best_span_sums(pair, best or prediction))
     if prediction.shown is not None:
         judged = zip(prediction.shown.tolist(), pair.labels, strict=True)
         score.verdicts = [(shown, bool(label)) for shown, label in judged if label is not None]
@@ -61,7 +62,7 @@ def score_video(pair: Pair, prediction: Prediction) -> VideoScore:
     return score
 
 
-def best_span_sums(pair: Pair, prediction: Prediction) -> Sums:
+def _best_span_sums(pair: Pair, prediction: Prediction) -> Sums:
     """R@1 and mIoU: how well each shown sentence's best span fits one of its true segments."""
     rows = prediction.best_rows()
     best = dict(zip(rows, prediction.spans[list(rows.values()), 1:3].tolist(), strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 
 from wsag_cli.datasets.pair import Pair
 from wsag_cli.errors import naming
-from wsag_cli.evaluation.metrics import VideoScore, best_span_sums, order_agreement, score_video
+from wsag_cli.evaluation.metrics import VideoScore, order_agreement, score_video
 from wsag_cli.evaluation.summary import Scores, summarise
 from wsag_cli.features.extractor import Extractor
 from wsag_cli.features.recording import Recipe, Use
@@ -45,9 +45,8 @@ def score_blind(pairs: Sequence[Pair], only_groundable: bool = False) -> list[Vi
         spans, clips = (
             m.predict(pair.article, recording, extractor) for m in (EvenSpans(), EvenClips())
         )
-        score = score_video(pair, _groundable(pair, clips) if only_groundable else clips)
-        score.sums |= best_span_sums(pair, spans)
-        scores.append(score)
+        ranked = _groundable(pair, clips) if only_groundable else clips
+        scores.append(score_video(pair, ranked, spans))
     return scores
 
 

@@ -28,10 +28,8 @@ def summarise(videos: Sequence[VideoScore], intervals: bool = False) -> Scores:
     values = _ratios(weights, sums)[0], verdicts.measures(weights)[0]
     scores = {"videos": len(videos), **_nested(*(list(map(_rounded, each)) for each in values))}
     if intervals:
-        chances = np.full(len(videos), 1 / len(videos))
-        weights = (
-            np.random.default_rng(0).multinomial(len(videos), chances, _RESAMPLES).astype(float)
-        )
+        draws = np.random.default_rng(0).integers(len(videos), size=(_RESAMPLES, len(videos)))
+        weights = np.array([np.bincount(each, minlength=len(videos)) for each in draws], float)
         resampled = _ratios(weights, sums), verdicts.measures(weights)
         scores["intervals"] = _nested(*(list(map(_interval, each.T)) for each in resampled))
     return scores
