@@ -58,7 +58,7 @@ def test_only_groundable_sentences_compete(wsag, write):
 
 
 def test_predictions_are_scored_without_torch(files):
-    code = "import sys; sys.modules['torch'] = None; from wsag_cli.commands.app import main; main()"
+    code = "import sys; sys.modules['torch'] = None; from wsag_cli.__main__ import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "eval", *files], capture_output=True)
     assert done.returncode == 0, done.stderr
 

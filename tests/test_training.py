@@ -201,3 +201,21 @@ def test_bad_checkpoints_and_settings(refused, write, tmp_path):
     assert "unknown setting" in refused("train", dataset, "-o", output, "--set", "speed=3")
     assert "whole number" in refused("train", dataset, "-o", output, "--set", "width=wide")
     assert "one of the inputs" in refused("train", dataset, "-o", dataset)
+
+
+def test_fine_tuning_without_times_stays_close_to_the_start(train, wsag, write, tmp_path):
+    start, dataset = train(narrated_rows(8), epochs=6), tmp_path / "train.jsonl"
+    untimed = write("untimed.jsonl", narrated_rows(8, seed=1, labelled=False))
+
+    def confidences(model):
+        wsag("eval", dataset, "--model", model, "--save-predictions", tmp_path / "p")
+        return np.array(
+            [json.loads(line)["shown"] for line in (tmp_path / "p").read_text().splitlines()]
+        )
+
+    def drift(*words):
+        tuned = tmp_path / "tuned"
+        wsag("train", untimed, "-o", tuned, "--init", start, "--set=learning_rate=3e-3", *words)
+        return np.abs(confidences(tuned) - confidences(start)).mean()
+
+    assert 0 < drift("--epochs=8") < 0.7 * drift("--epochs=8", "--set=trust_in_guesses=1")

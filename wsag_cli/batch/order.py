@@ -32,6 +32,8 @@ class Order:
     encoding: str | None = None
     device: str = "auto"
     cache: bool = True
+    speech_model: str | None = None
+    exact: bool = False
 
     def outputs(self, name: str) -> list[Output]:
         formats = (FORMATS[each] for each in self.formats)
@@ -55,13 +57,26 @@ class Order:
             for file in files
             if file.is_file() and file not in own
         ]
-        settings = (self.model, self.use, self.language, self.encoding, source.duration)
-        return digest(pair.article.to_json(), source.cues, stats, settings)
+        settings = (
+            self.model,
+            self.use,
+            self.language,
+            self.encoding,
+            self.speech_model,
+            self.exact,
+        )
+        return digest(pair.article.to_json(), source.cues, source.duration, stats, settings)
 
     def __call__(self, pair: Pair) -> Row:
         """Write the pair's outputs, and return its row of the summary."""
         require_evidence(pair)
-        grounder = _loaded(self.model, device=self.device, cache=self.cache)
+        grounder = _loaded(
+            self.model,
+            device=self.device,
+            cache=self.cache,
+            speech_model=self.speech_model,
+            exact=self.exact,
+        )
         timeline = grounder.timeline(pair.article, pair.source, self.use, self.language)
         write_all(self.outputs(pair.id), timeline)
         steps, coverage = timeline.steps, check_coverage(timeline)

@@ -22,6 +22,8 @@ def batch(
     model: options.Model = "aligner",
     use: options.Use = "both",
     language: options.Language = None,
+    speech_model: options.SpeechModel = None,
+    exact: options.Exact = False,
     encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -31,6 +33,7 @@ def batch(
     from wsag_cli.batch.pool import Pool
     from wsag_cli.batch.run import SUMMARIES, run_batch
     from wsag_cli.datasets.reader import read_dataset
+    from wsag_cli.features.recording import anchored
     from wsag_cli.models.registry import locate
     from wsag_cli.outputs.formats import format_named
 
@@ -40,7 +43,19 @@ def batch(
     unread: dict[str, str] = {}
     pairs = read_dataset(dataset.absolute(), "test", unread=unread)
     model = model if locate(model) != Path(model) else str(Path(model).absolute())
-    order = Order(output.absolute(), formats, model, use, language, encoding, device, not no_cache)
+    speech_model = speech_model and anchored(speech_model)
+    order = Order(
+        output.absolute(),
+        formats,
+        model,
+        use,
+        language,
+        encoding,
+        device,
+        not no_cache,
+        speech_model,
+        exact,
+    )
     rows = run_batch(order, pairs, unread, Pool(scheduler, workers, time_limit), dataset)
     failed = sum(row["status"] == "failed" for row in rows)
     print(f"{len(rows) - failed} done, {failed} failed. See {output / SUMMARIES[0]}")

@@ -22,6 +22,8 @@ def check(
     model: options.Model = "aligner",
     use: options.Use = "both",
     language: options.Language = None,
+    speech_model: options.SpeechModel = None,
+    exact: options.Exact = False,
     encoding: options.Encoding = None,
     device: options.Device = "auto",
     no_cache: options.NoCache = False,
@@ -33,7 +35,14 @@ def check(
     from wsag_cli.timeline.coverage import check_coverage
 
     parsed = checked_article(video, article, subtitles)
-    grounder = load_model(model, device=device, cache=not no_cache, keep_loaded=False)
+    grounder = load_model(
+        model,
+        device=device,
+        cache=not no_cache,
+        speech_model=speech_model,
+        exact=exact,
+        keep_loaded=False,
+    )
     timeline = grounder.ground(video, parsed, subtitles=subtitles, use=use, language=language)
     coverage = check_coverage(timeline, threshold, max_gap)
     print_findings(timeline, coverage, format)

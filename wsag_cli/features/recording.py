@@ -29,9 +29,9 @@ class Recipe:
 
     def anchored(self) -> "Recipe":
         """With the folders that it names made absolute, since it will be used from elsewhere."""
-        picture = self.picture_encoder and _anchored(self.picture_encoder)
-        speech = self.speech_model and _anchored(self.speech_model)
-        return Recipe(picture, speech, _anchored(self.text_encoder), self.simplify)
+        picture = self.picture_encoder and anchored(self.picture_encoder)
+        speech = self.speech_model and anchored(self.speech_model)
+        return Recipe(picture, speech, anchored(self.text_encoder), self.simplify)
 
     def as_read(self, article: Article) -> Article:
         return simplified(article) if self.simplify else article
@@ -71,7 +71,7 @@ class Recording:
         return ("picture",) * (self.picture is not None) + ("speech",) * bool(self.cues)
 
 
-def _anchored(name: str) -> str:
+def anchored(name: str) -> str:
     if name.startswith("s3d:"):
         return f"s3d:{Path(name.removeprefix('s3d:')).absolute()}"
     return str(Path(name).absolute()) if Path(name, "config.json").exists() else name
