@@ -31,7 +31,7 @@ class Int8Linear:
         levels, scales = _scaled_rows(x, _MAX_INPUT)
         inputs = (levels.add_(_INPUT_ZERO + 0.5).to(torch.uint8), 1.0, _INPUT_ZERO)
         weights = (self.weight, self.scales, self.zeros, None)
-        plain_floats = (1.0, 0, torch.float32, "none", [], "")
+        plain_floats = (1.0, 0, torch.float32, "none", (), "")
         product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, *plain_floats)
         return torch.addcmul(self.bias, product, scales, out=product)
 
