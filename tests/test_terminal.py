@@ -1,4 +1,5 @@
 import io
+import os
 import signal
 import subprocess
 import sys
@@ -53,3 +54,18 @@ wsag_cli.__main__.main()
         process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=30)[1]
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("wsag gr", ["ground"]),
+        ("wsag ground a b --format vt", ["vtt", "vtt-chapters"]),
+        ("wsag eval a --model du", ["dualmil"]),
+    ],
+)
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    asking = os.environ | words | {"_WSAG_COMPLETE": "complete_bash"}
+    answer = subprocess.check_output([sys.executable, "-m", "wsag_cli"], env=asking, text=True)
+    assert answer.split() == offered

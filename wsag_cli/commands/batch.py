@@ -14,6 +14,7 @@ def batch(
         Option(
             metavar="NAME",
             help="A format to write, as for `export`. May be repeated. The default is json.",
+            autocompletion=options.format_names,
         ),
     ] = None,
     scheduler: options.Scheduler = None,

@@ -12,7 +12,10 @@ def evaluate(
     model: Annotated[
         list[str] | None,
         Option(
-            "--model", metavar="NAME|PATH", help="Repeat it to compare. The default is aligner."
+            "--model",
+            metavar="NAME|PATH",
+            help="Repeat it to compare. The default is aligner.",
+            autocompletion=options.model_names,
         ),
     ] = None,
     predictions: Annotated[

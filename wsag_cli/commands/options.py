@@ -5,6 +5,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+
+def format_names() -> list[str]:
+    from wsag_cli.outputs.formats import FORMATS
+
+    return list(FORMATS)
+
+
+def model_names() -> list[str]:
+    from wsag_cli.models.registry import UNTRAINED, shipped
+
+    return [*shipped(), *UNTRAINED]
+
+
 Video = Annotated[Path, Argument(metavar="VIDEO", help="A video or audio file.")]
 ArticleFile = Annotated[
     Path,
@@ -21,7 +34,12 @@ Dataset = Annotated[
 ]
 Model = Annotated[
     str,
-    Option("--model", metavar="NAME|PATH", help="A built-in model, or a checkpoint from `train`."),
+    Option(
+        "--model",
+        metavar="NAME|PATH",
+        help="aligner, ordered, dualmil, mvtcl, a baseline, or a checkpoint from `train`.",
+        autocompletion=model_names,
+    ),
 ]
 Subtitles = Annotated[
     Path | None,
@@ -72,6 +90,7 @@ Format = Annotated[
         metavar="NAME",
         help="Print json, html, srt, vtt, youtube, vtt-chapters, ffmetadata, jsonld, csv or "
         "markdown in place of the table.",
+        autocompletion=format_names,
     ),
 ]
 Url = Annotated[
