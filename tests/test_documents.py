@@ -196,3 +196,9 @@ def test_text_copied_from_a_page(write):
     assert shape(write("a.txt", f"1. {FIRST} 2. {SECOND}")) == TEA
     dial = read_article(write("a.txt", "1. Turn the dial to 2. Wait.\n2. Pour."))
     assert len(dial.steps) == 2
+
+
+def test_huge_articles_are_refused_before_they_are_split(refused, write, monkeypatch):
+    monkeypatch.setattr("wsag_cli.article.structure.split_sentences", None)
+    assert "500,000 characters" in refused("outline", write("a.txt", "Stir it. " * 60_000))
+    assert "100,000 elements" in refused("outline", write("a.html", page("<p>a" * 100_000)))

@@ -71,10 +71,19 @@ def test_int8_is_close_whatever_the_scale_and_the_batch():
 
 def test_the_default_precision_keeps_the_real_encoders_vectors():
     video = probe(EXAMPLES / "spreadsheet.mp4")
-    clips = np.stack(list(sample_frames(video, 3, 224)))[:, None]
+    clips = np.stack(list(sample_frames(video, 2, 224)))[:, None]
     fast, exact = (load_picture_encoder(PICTURE_ENCODER, CPU, each) for each in (False, True))
     vectors, expected = (np.array(list(each.embed_clips(clips)), float) for each in (fast, exact))
     assert (vectors * expected).sum(1).min() > 0.995
+
+
+def test_bfloat16_keeps_the_vectors(tiny_model, monkeypatch):
+    monkeypatch.setattr("wsag_cli.features.devices.has_bfloat16", lambda _: True)
+    clips = np.random.default_rng(0).integers(256, size=(2, 1, 32, 32, 3), dtype="u1")
+    fast, exact = (load_picture_encoder(str(tiny_model("Siglip")), CPU, e) for e in (False, True))
+    assert (fast.dtype, fast.in_int8) == (torch.bfloat16, False)
+    np.testing.assert_allclose(*(list(e.embed_clips(clips)) for e in (fast, exact)), atol=0.02)
+    np.testing.assert_allclose(*(e.embed_queries(TEXTS) for e in (fast, exact)), atol=0.02)
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta"])

@@ -102,6 +102,15 @@ def test_dualmil_1_and_the_whole_loss_match_a_dense_build_in_value_and_gradient(
     torch.testing.assert_close([each.grad for each in fast.parameters()], dense.gradients())
 
 
+def test_mixed_precision_stays_close():
+    fast, clips = network(), torch.rand(2, N, 5)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = fast(clips, TEXTS, PAIRINGS).scores
+    torch.testing.assert_close(mixed, fast(clips, TEXTS, PAIRINGS).scores, atol=0.03, rtol=0)
+    torch.cat(mixed).sum().backward()
+    assert all(each.grad.isfinite().all() for each in fast.parameters())
+
+
 def test_dualmil_2_and_3(ragged):
     matched, video, article = (
         similarities(s, k1, 4) for s, k1 in zip(ragged, (2, 2, 1), strict=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, count, pairwise
+from itertools import chain, pairwise
 
 from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Paragraph
 from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, STEP_MARK, STEPS
@@ -59,7 +59,7 @@ def _split_run_in(line: str) -> list[str]:
     if not (first and _is_marked(line.strip())):
         return [line]
     starts = [0]
-    for number in count(2):
+    for number in range(2, 1000):
         mark = rf"(?<=[\s.。!]){re.escape(f'{first[1]}{number}{first[2]}')}(?!\d)"
         found = re.compile(mark).search(line, starts[-1] + 1)
         if not found:

@@ -9,7 +9,9 @@ from wsag_cli.article.blocks import LABEL_LEVEL, Block, Heading, ListItem, Parag
 from wsag_cli.article.lists import restore_lists
 from wsag_cli.article.sentences import split_sentences
 from wsag_cli.article.vocabulary import METHOD, NOT_STEPS, NUMBER_MARK, REMARK, STEP_MARK, STEPS
+from wsag_cli.errors import WsagError
 
+MAX_CHARACTERS = 500_000
 _MAX_LABEL_WORDS = 4
 _WRAPPED_WIDTH = 60  # Lines at least this long, with no full stop, were broken by an editor.
 
@@ -48,6 +50,8 @@ class _Part:
 
 
 def build_article(blocks: list[Block]) -> Article:
+    if _characters(blocks) > MAX_CHARACTERS:  # Splitting sentences is the slow part.
+        raise WsagError(f"has more than the limit of {MAX_CHARACTERS:,} characters of text")
     title, blocks = _take_title(blocks)
     parts = [_Part(p.path, restore_lists(p.blocks)) for p in _parts(blocks) if not p.is_excluded]
     sentences: list[Sentence] = []
@@ -55,6 +59,11 @@ def build_article(blocks: list[Block]) -> Article:
         step = len(sentences)
         sentences += [Sentence(text, step if i else None, section) for i, text in enumerate(texts)]
     return Article(tuple(sentences), title)
+
+
+def _characters(blocks: list[Block]) -> int:
+    own = sum(len(line) for each in blocks if isinstance(each, Paragraph) for line in each.lines)
+    return own + sum(_characters(each.blocks) for each in blocks if isinstance(each, ListItem))
 
 
 def _take_title(blocks: list[Block]) -> tuple[str | None, list[Block]]:

@@ -11,6 +11,8 @@ from wsag_cli.article.plain import parse_lines
 from wsag_cli.article.schema_org import how_to_blocks
 from wsag_cli.errors import WsagError
 
+MAX_ELEMENTS = 100_000
+
 _NOT_CONTENT = (
     "//script|//style|//noscript|//template|//nav|//aside|//footer|//button|//select|//svg|//pre"
     "|//figcaption|//blockquote|//dialog|//table[.//th]|//*[@hidden]|//sup[a]"
@@ -55,6 +57,8 @@ def _parse(text: str) -> HtmlElement:
         raise WsagError("has no steps") from error
     if any("depth" in problem.message for problem in parser.error_log):  # It drops the rest.
         raise WsagError("is nested too deeply")
+    if page.xpath("count(//*)") > MAX_ELEMENTS:
+        raise WsagError(f"has more than the limit of {MAX_ELEMENTS:,} elements")
     return page
 
 
