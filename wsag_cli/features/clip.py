@@ -67,7 +67,8 @@ class Clip(JointEncoder):
         return self.text["text_model.embeddings.position_embedding.weight"]
 
     def release(self) -> None:
-        vars(self).pop("vision", None)
+        for tower in ("vision", "text"):
+            vars(self).pop(tower, None)
 
     def embed_patches(self, pixels: Tensor) -> Tensor:
         """Pixels [clips, 1, 3, size, size] to [clips, patches, width]."""

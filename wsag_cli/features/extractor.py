@@ -1,6 +1,8 @@
 """Everything that a model needs of a video and an article, computed once and cached."""
 
+import ctypes
 import json
+import platform
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -119,7 +121,13 @@ class Extractor:
             for text, vector in zip(batch, encoder.embed_queries(batch), strict=True):
                 vectors[text] = vector
                 self.cache.put(keys[text], {"vector": vector})
+        self._release(encoder)
         return np.stack([vectors[text] for text in texts])
+
+    def _release(self, encoder: "PictureEncoder") -> None:
+        if not self.keep_loaded:
+            encoder.release()
+            _return_freed_memory()
 
     def _picture(
         self, source: Source, video: "VideoFile | None", narrated: float
@@ -135,8 +143,7 @@ class Extractor:
             pace = 0 if self.exact else _SECONDS_PER_LOOK[narrated > _MOSTLY_NARRATED]
             key = digest("picture", video.digest, encoder.fingerprint, pace)
             rows = self.cache.remember(key, lambda: {"rows": video.embed(encoder, pace)})["rows"]
-            if not self.keep_loaded:
-                encoder.release()
+            self._release(encoder)
             return rows
         if source.features and not narrated:
             raise WsagError(
@@ -191,6 +198,7 @@ class Extractor:
             self.cache.put(digest(key, language), entry)
             if not self.keep_loaded:
                 del self.transcriber
+                _return_freed_memory()
         return [Cue(*cue) for cue in _from_json(entry)], f"Whisper ({language})"
 
 
@@ -208,6 +216,12 @@ def read_features(path: Path) -> np.ndarray:
     if not np.isfinite(rows).all():
         raise WsagError(f"{path}: holds values that are not finite")
     return rows
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep it for threads that have ended, and the next encoder's would come on top."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _to_json(value: object) -> Arrays:

@@ -39,7 +39,7 @@ class PictureEncoder(ABC):
         """Normalised pixels [clips, frames, 3, size, size] to vectors [clips, width]."""
 
     def release(self) -> None:  # noqa: B027
-        """Free the memory that only `embed_pixels` needs."""
+        """Free the weights. They are read again if they are needed."""
 
     @torch.inference_mode()
     def embed_clips(self, clips: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

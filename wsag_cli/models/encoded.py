@@ -65,11 +65,11 @@ def encode(article: Article, recording: Recording, extractor: Extractor) -> Enco
 
 
 def encode_sentences(texts: list[str], extractor: Extractor, with_queries: bool) -> list[Words]:
+    queries = [None] * len(texts)
+    if with_queries:  # First, so that the two encoders need not be in memory together.
+        queries = list(extractor.picture_queries(texts).astype(np.float32) * _PICTURE_SCALE)
     tokens = extractor.tokens([plain_text(text) for text in texts])
     cuts = np.searchsorted(tokens["text"], range(1, len(texts)))
-    queries = [None] * len(texts)
-    if with_queries:
-        queries = list(extractor.picture_queries(texts).astype(np.float32) * _PICTURE_SCALE)
     return list(
         map(Words, np.split(tokens["vectors"], cuts), np.split(tokens["ids"], cuts), queries)
     )
