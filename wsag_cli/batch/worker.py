@@ -4,6 +4,7 @@ Each thread keeps its child, and with it the loaded models. The standard library
 stop one task, and may not be started from a Dask worker.
 """
 
+import logging
 import os
 import pickle
 import subprocess
@@ -71,6 +72,7 @@ def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not get among the answers.
     warnings.simplefilter("ignore")
+    logging.basicConfig(format="warning: %(message)s")
     requests: SimpleQueue[tuple[Any, Any]] = SimpleQueue()
 
     def listen() -> None:
