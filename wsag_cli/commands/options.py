@@ -102,7 +102,7 @@ Scheduler = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    Option(min=1, metavar="N", help="Videos to work on at once here. Each needs about 2 GB."),
+    Option(min=1, metavar="N", help="Videos to work on at once here. Each needs about 2.2 GB."),
 ]
 TimeLimit = Annotated[
     float, Option(min=1, metavar="SECONDS", help="Give up on a video that takes longer.")
