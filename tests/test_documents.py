@@ -137,8 +137,9 @@ def test_unreadable_documents(refused, write):
         f"Make tea\n\n    1. {FIRST}\n    2. {SECOND}".encode(),  # Markdown would call it code.
         recipe([FIRST, SECOND]).encode("utf-16"),
         f"<!-- saved from url=(0014)about:internet -->\n{recipe([FIRST, SECOND])}".encode(),
+        f"<ol><li>{FIRST}</li><li>{SECOND}</li></ol>".encode(),
     ],
-    ids=["md", "indented text", "UTF-16 page", "saved page"],
+    ids=["md", "indented text", "UTF-16 page", "saved page", "fragment"],
 )
 def test_without_an_extension_the_content_decides(wsag, write, data):
     sentences = json.loads(wsag("outline", "-", "--format", "json", stdin=data).stdout)["sentences"]
@@ -196,6 +197,11 @@ def test_text_copied_from_a_page(write):
     assert shape(write("a.txt", f"1. {FIRST} 2. {SECOND}")) == TEA
     dial = read_article(write("a.txt", "1. Turn the dial to 2. Wait.\n2. Pour."))
     assert len(dial.steps) == 2
+
+
+def test_other_numbers_and_titles_stay_as_written(write):
+    article = read_article(write("a.md", "# 姜茶的做法\n\n1. 5、6 片姜下锅。\n2. Step 1 again."))
+    assert (article.title, article.texts) == ("姜茶的做法", ["5、6 片姜下锅。", "Step 1 again."])
 
 
 def test_huge_articles_are_refused_before_they_are_split(refused, write, monkeypatch):

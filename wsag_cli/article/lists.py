@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import count, groupby
 
 from wsag_cli.article.blocks import Block, ListItem, Paragraph
 from wsag_cli.article.plain import parse_lines
@@ -14,7 +14,11 @@ _BARE_NUMBER = re.compile(r"(\d{1,3})[.)]?")
 def restore_lists(blocks: list[Block]) -> list[Block]:
     """`blocks` are those under one heading."""
     restored = _with_bare_numbers(_out_of_one_item(blocks))
-    return [_without_mark(each) if isinstance(each, ListItem) else each for each in restored]
+    places = {False: count(1), True: count(1)}
+    return [
+        _without_mark(each, next(places[each.numbered])) if isinstance(each, ListItem) else each
+        for each in restored
+    ]
 
 
 def _out_of_one_item(blocks: list[Block]) -> list[Block]:
@@ -55,14 +59,13 @@ def _cut_at_numbers(blocks: list[Block]) -> Iterator[Block]:
             yield ListItem(True) if is_number else Paragraph(list(lines))
 
 
-def _without_mark(item: ListItem) -> ListItem:
+def _without_mark(item: ListItem, place: int) -> ListItem:
     """An item that spells out its own number is a numbered one, and the number is not its step."""
     match item.blocks:
-        case [Paragraph([first, *lines]), *rest] if mark := (
-            _BARE_NUMBER.fullmatch(first)
-            or STEP_MARK.match(first)
-            or (item.numbered and NUMBER_MARK.match(first))
-        ):
-            lines = list(filter(None, [first[mark.end() :], *lines]))
-            return ListItem(True, [Paragraph(lines), *rest] if lines else rest)
+        case [Paragraph([first, *lines]), *rest]:
+            if _BARE_NUMBER.fullmatch(first) or STEP_MARK.fullmatch(first):
+                return ListItem(True, [Paragraph(lines), *rest])
+            mark = STEP_MARK.match(first) or (item.numbered and NUMBER_MARK.match(first))
+            if mark and re.findall(r"\d+", mark[0]) == [str(place)]:
+                return ListItem(True, [Paragraph([first[mark.end() :], *lines]), *rest])
     return item

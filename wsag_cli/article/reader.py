@@ -22,6 +22,7 @@ _SIGNS = {
     ".json": rb"\A\{",
     ".html": rb"(?i)\A<(!doctype|html|head|body|\?xml|!--\s*saved)",
     ".md": rb"(?m)^(#+ |```)|\]\(|\*\*\w",
+    ".htm": rb"\A<\w+[\s>]",  # A fragment. Markdown may start with a tag too.
 }
 
 

@@ -42,7 +42,7 @@ STEPS = _heading(
     r"étapes|préparation|zubereitung|anleitung|instrucciones|pasos|preparación|procedimento",
     r"modo de preparo|приготовление|preparazione|bereiding(?:swijze)?|werkwijze",
     r"fremgangsmåde|fremgangsmåte|gör så här|przygotowanie|postup|elkészítés|priprema",
-    r"yapılışı|hazırlanışı|εκτέλεση|操作|(?:.+的)?做法|步骤|作り方|만드는 법",
+    r"yapılışı|hazırlanışı|εκτέλεση|操作|做法|步骤|作り方|만드는 법",
 )
 METHOD = re.compile(
     r"(?:method|option|alternative|variant|méthode|methode|variante|método|metodo|opción|方法|方案)"
