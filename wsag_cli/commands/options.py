@@ -13,9 +13,9 @@ def format_names() -> list[str]:
 
 
 def model_names() -> list[str]:
-    from wsag_cli.models.registry import UNTRAINED, shipped
+    from wsag_cli.models.registry import built_in
 
-    return [*shipped(), *UNTRAINED]
+    return built_in()
 
 
 Video = Annotated[Path, Argument(metavar="VIDEO", help="A video or audio file.")]

@@ -31,11 +31,15 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
 
 
+def built_in() -> list[str]:
+    return [*shipped(), *UNTRAINED]
+
+
 def locate(name: str) -> Path | None:
     """A model's checkpoint, or None for one that has no weights."""
     path = shipped().get(name, Path(name))
     if name not in UNTRAINED and not path.exists():
-        names = ", ".join([*shipped(), *UNTRAINED])
+        names = ", ".join(built_in())
         raise WsagError(f"{name}: no such model or file; the models are {names}")
     return None if name in UNTRAINED else path
 

@@ -40,18 +40,23 @@ def proposal_means(clips: Tensor) -> Tensor:
     return torch.tensordot(weights.to(clips.dtype), clips, dims=1)
 
 
+def _numbered_square(proposals: int) -> Tensor:
+    """Each cell's proposal number [N, N], with −1 below the diagonal."""
+    return to_square(torch.arange(proposals) + 1) - 1
+
+
 @cache
 def _neighbours(proposals: int, device: torch.device) -> Tensor:
     """For each of the 9 taps, the number of the proposal that it reads, or −1: [9, proposals]."""
     clips = clip_count(proposals)
-    numbers = nn.functional.pad(to_square(torch.arange(proposals) + 1), (1, 1, 1, 1)) - 1
+    numbers = nn.functional.pad(_numbered_square(proposals), (1, 1, 1, 1), value=-1)
     taps = [numbers[row:, column:][:clips, :clips] for row in range(3) for column in range(3)]
     return from_square(torch.stack(taps)).to(device)
 
 
 @cache
 def _tiling(proposals: int, device: torch.device) -> Tiling:
-    return Tiling(to_square(torch.arange(proposals, device=device) + 1) - 1)
+    return Tiling(_numbered_square(proposals).to(device))
 
 
 class _Convolve(torch.autograd.Function):
